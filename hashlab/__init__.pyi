@@ -1,0 +1,33 @@
+from . import plots as plots
+from ._runtime.stages import StageCache as StageCache
+from ._runtime.threads import set_threads as set_threads
+from .codes.index import HammingIndex as HammingIndex
+from .codes.matches import Matches as Matches
+from .codes.packing import pack as pack
+from .codes.packing import unpack as unpack
+from .data import datasets as datasets
+from .data.dataset import Dataset as Dataset
+from .evaluation.metrics import evaluate as evaluate
+from .evaluation.neighbors import nearest_neighbors as nearest_neighbors
+from .evaluation.scores import Scores as Scores
+from .evaluation.splits import Split as Split
+from .evaluation.splits import split as split
+from .methods.base import Hasher as Hasher
+from .methods.encoding import encode as encode
+from .methods.gemb import Gemb as Gemb
+from .methods.imh import IMH as IMH
+from .methods.itq import ITQ as ITQ
+from .methods.agh import AGH as AGH
+from .methods.ba import BA as BA
+from .methods.bre import BRE as BRE
+from .methods.compressed import CompressedHash as CompressedHash
+from .methods.kmh import KMH as KMH
+from .methods.lsh import LSH as LSH
+from .methods.pcah import PCAH as PCAH
+from .methods.sh import SH as SH
+from .methods.sph import SpH as SpH
+from .methods.sth import STH as STH
+from .methods.whrank import WhRank as WhRank
+from .data.descriptors import describe as describe
+
+__version__: str

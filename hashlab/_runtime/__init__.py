@@ -1,0 +1,1 @@
+"""What every layer needs: argument checks, compiled kernels, threads and shared work."""

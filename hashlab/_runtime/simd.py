@@ -1,0 +1,167 @@
+"""A 64-byte vector type for Numba kernels, and bit counting.
+
+Only generic LLVM operations appear here. LLVM maps a vector to one AVX-512, two AVX2 or four NEON
+registers, so the same source runs on each. Numba does not notice edits to this file in the kernels
+that it has cached: delete the `__pycache__` folders after changing it.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+VECTOR_BYTES = 64
+
+
+class Vector(types.Type):
+    """The Numba type of `VECTOR_BYTES` of `dtype` values, held in registers."""
+
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        self.lanes = 8 * VECTOR_BYTES // dtype.bitwidth
+        super().__init__(name=f"Vector({dtype})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
+
+
+def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    signature = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
+    data = context.make_array(array_type)(context, builder, array).data
+    vector = context.get_value_type(Vector(array_type.dtype))
+    return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
+
+
+def emit_load(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
+    """Emit the instructions of `load`, for use inside another intrinsic."""
+    vector = context.get_value_type(Vector(array_type.dtype))
+    return builder.load(_address(context, builder, array_type, array, offset), align=1, typ=vector)
+
+
+@intrinsic
+def load(_: Any, array: Any, offset: Any) -> Any:
+    """Read the vector that starts at element `offset` of a contiguous array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return emit_load(context, builder, array, *args)
+
+    return Vector(array.dtype)(array, types.intp), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """Write `vector` at element `offset` of a contiguous array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, array, *args[:2]), align=1)
+
+    return types.void(array, types.intp, vector), emit
+
+
+@intrinsic
+def splat(_: Any, value: Any) -> Any:
+    """Repeat `value` in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = context.get_value_type(signature.return_type)
+        first = builder.insert_element(vector(ir.Undefined), args[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(
+            first, first, ir.VectorType(ir.IntType(32), vector.count)(None)
+        )
+
+    return Vector(value)(value), emit
+
+
+@intrinsic
+def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """Return ``a * b + c`` for float vectors, fused where the processor can."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _call(builder, f"llvm.fmuladd.v{a.lanes}f{a.dtype.bitwidth}", args[0].type, *args)
+
+    return a(a, b, c), emit
+
+
+@intrinsic
+def square_root(_: Any, a: Any) -> Any:
+    """Return the square root of each lane of a float vector."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _call(builder, f"llvm.sqrt.v{a.lanes}f{a.dtype.bitwidth}", args[0].type, *args)
+
+    return a(a), emit
+
+
+@intrinsic
+def any_set(_: Any, vector: Any) -> Any:
+    """Tell whether an integer vector has a bit set."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        whole = builder.bitcast(args[0], ir.IntType(8 * VECTOR_BYTES))
+        return builder.icmp_unsigned("!=", whole, whole.type(0))
+
+    return types.boolean(vector), emit
+
+
+@intrinsic
+def lanes_above(_: Any, a: Any, b: Any) -> Any:
+    """Return an integer whose bit i tells whether lane i of `a` exceeds that of `b`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        floats = isinstance(a.dtype, types.Float)
+        above = (builder.fcmp_ordered if floats else builder.icmp_unsigned)(">", *args)
+        return builder.zext(builder.bitcast(above, ir.IntType(a.lanes)), ir.IntType(64))
+
+    return types.uint64(a, b), emit
+
+
+@intrinsic
+def popcount(_: Any, word: Any) -> Any:
+    """Count the set bits of a 64-bit word."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _call(builder, "llvm.ctpop.i64", args[0].type, *args)
+
+    return types.int64(types.uint64), emit
+
+
+@intrinsic
+def lowest_bit(_: Any, word: Any) -> Any:
+    """Return the position of the lowest set bit of a 64-bit word."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _call(builder, "llvm.cttz.i64", args[0].type, args[0], cgutils.false_bit)
+
+    return types.int64(types.uint64), emit
+
+
+def _define(function: Any, instruction: str) -> None:
+    type_callable(function)(
+        lambda context: lambda a, b: a if isinstance(a, Vector) and a == b else None
+    )
+    lower_builtin(function, Vector, Vector)(
+        lambda context, builder, signature, args: getattr(builder, instruction)(*args)
+    )
+
+
+# Bitwise operators are for integer vectors, arithmetic ones for float vectors.
+_define(operator.and_, "and_")
+_define(operator.or_, "or_")
+_define(operator.xor, "xor")
+_define(operator.lshift, "shl")
+_define(operator.rshift, "lshr")
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")

@@ -1,0 +1,101 @@
+"""Reuse of costly fitting stages between models that would compute the same thing."""
+
+import copy
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import wraps
+from threading import Condition
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+import xxhash
+from cachetools import LRUCache
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_active: ContextVar["StageCache | None"] = ContextVar("stage_cache", default=None)
+
+
+def fingerprint(*values: Any) -> str:
+    """Digest arrays by their whole content, and plain values by their repr."""
+    digest = xxhash.xxh3_128()
+    for value in values:
+        if isinstance(value, np.ndarray) and value.dtype != object:
+            digest.update(f"{value.dtype}{value.shape}".encode())
+            step = max(1, 2**24 // max(1, value[:1].nbytes))
+            for start in range(0, len(value), step):
+                digest.update(np.ascontiguousarray(value[start : start + step]).view(np.uint8).data)
+        else:
+            plain = value.tolist() if isinstance(value, np.ndarray) else value
+            digest.update(f"{plain!r};".encode())
+    return digest.hexdigest()
+
+
+def _size(value: Any) -> int:
+    return sum(map(_size, value)) if isinstance(value, tuple) else getattr(value, "nbytes", 0) + 64
+
+
+class StageCache:
+    """Memory in which fits share their stages: k-means, PCA, base embeddings and mixtures.
+
+    Stages are recognised by the content of their input, so results equal those of a plain fit.
+    One cache may serve several threads.
+
+    Parameters
+    ----------
+    max_bytes : int, default 256 MiB
+        Past this size, the stages unused for longest are dropped.
+
+    Examples
+    --------
+    >>> with hl.StageCache().use():  # one k-means and one t-SNE serve all three
+    ...     models = [hl.IMH(n_neighbors=k, random_state=0).fit(X) for k in (2, 5, 10)]
+    """
+
+    def __init__(self, max_bytes: int = 2**28) -> None:
+        self._results: LRUCache[str, Any] = LRUCache(max_bytes, getsizeof=_size)
+        self._running: set[str] = set()
+        self._changed = Condition()
+
+    @contextmanager
+    def use(self) -> Iterator[None]:
+        """Let the fits in this thread's ``with`` block use the cache."""
+        token = _active.set(self)
+        try:
+            yield
+        finally:
+            _active.reset(token)
+
+    def _get(self, key: str, compute: Callable[[], Result]) -> Result:
+        with self._changed:
+            self._changed.wait_for(lambda: key not in self._running)
+            if key in self._results:
+                return copy.deepcopy(self._results[key])
+            self._running.add(key)
+        try:
+            result = compute()
+            if _size(result) <= self._results.maxsize:
+                with self._changed:
+                    self._results[key] = copy.deepcopy(result)
+            return result
+        finally:
+            with self._changed:
+                self._running.discard(key)
+                self._changed.notify_all()
+
+
+def stage(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Mark a pure function of arrays and plain values as one that a `StageCache` may remember."""
+
+    @wraps(function)
+    def staged(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        cache = _active.get()
+        if cache is None:
+            return function(*args, **kwargs)
+        name = f"{function.__module__}.{function.__qualname__}"
+        key = fingerprint(name, *args, *kwargs, *kwargs.values())
+        return cache._get(key, lambda: function(*args, **kwargs))
+
+    return staged

@@ -1,0 +1,91 @@
+"""One thread pool for all kernels.
+
+Kernels are serial and release the GIL. Numba's own `parallel=True` is avoided: it can abort the
+process when two threads enter it at once.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+from threading import Event
+from typing import Any, TypeVar
+
+from .checks import check_integer
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_limit: int | None = None
+
+
+def set_threads(n_threads: int | None) -> None:
+    """Limit the threads that hashlab, and the BLAS and OpenMP libraries under it, use.
+
+    Parameters
+    ----------
+    n_threads : int or None
+        None restores the default: ``OMP_NUM_THREADS`` if set, else every usable core.
+    """
+    import sklearn.neighbors  # noqa: F401  (a library must be loaded before it can be limited)
+    from threadpoolctl import threadpool_limits
+
+    global _limit
+    _limit = None if n_threads is None else check_integer("n_threads", n_threads)
+    threadpool_limits(thread_count())
+
+
+def thread_count() -> int:
+    """Return how many threads one call may use."""
+    return _limit or _default_count()
+
+
+@cache
+def _default_count() -> int:
+    from joblib import cpu_count
+
+    requested = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, int(requested)) if requested.isdigit() else cpu_count()
+
+
+@cache
+def _pool(process: int, n_threads: int) -> ThreadPoolExecutor:
+    # Keyed by process, because a forked child inherits the pool but none of its threads.
+    return ThreadPoolExecutor(n_threads - 1, thread_name_prefix="hashlab")
+
+
+def spans(length: int, step: int) -> list[slice]:
+    """Cut ``range(length)`` into slices of at most `step`."""
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
+
+
+def run_all(function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+    """Apply `function` to every task on the pool, and return the results in order.
+
+    The caller works too, so calls can nest and never wait for a busy pool. An error or Ctrl-C
+    ends the call as soon as the running tasks do, so keep tasks short.
+    """
+    if len(tasks) < 2 or thread_count() < 2:
+        return [function(task) for task in tasks]
+    results: list[Any] = [None] * len(tasks)
+    queue = iter(range(len(tasks)))
+    failed = Event()
+
+    def work() -> None:
+        try:
+            while not failed.is_set() and (i := next(queue, None)) is not None:
+                results[i] = function(tasks[i])
+        except BaseException:
+            failed.set()
+            raise
+
+    pool = _pool(os.getpid(), thread_count())
+    helpers = [pool.submit(work) for _ in range(min(thread_count(), len(tasks)) - 1)]
+    try:
+        work()
+    finally:
+        started = [helper for helper in helpers if not helper.cancel()]
+        wait(started)
+    for helper in started:
+        helper.result()
+    return results

@@ -1,0 +1,1 @@
+"""Packed binary codes and exact search by Hamming distance."""

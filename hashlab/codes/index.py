@@ -1,0 +1,129 @@
+"""Exact nearest-neighbour and radius search over packed codes."""
+
+from threading import Lock
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._runtime.checks import check_integer
+from .._runtime.threads import spans
+from .database import Database
+from .matches import Matches
+from .packing import as_words, check_codes, check_length
+
+_QUERY_BATCH = 4096
+
+
+class HammingIndex:
+    """Exact search by Hamming distance. Ties are ordered by row number.
+
+    Searches may run in several threads at once, also while one thread adds codes.
+
+    Parameters
+    ----------
+    codes : uint8 array of shape (n, n_bytes)
+        Packed codes, as from `encode` or `pack`; n may be 0. They are copied, unless the array is
+        read-only (a memory map, say).
+    n_bits : int, optional
+        The code length, when it is not ``8 * n_bytes``.
+
+    Attributes
+    ----------
+    codes : read-only uint8 array of shape (n, n_bytes)
+    n_bits : int
+
+    Examples
+    --------
+    >>> index = HammingIndex(pack([[0, 0, 0], [1, 1, 0], [1, 1, 1]]))
+    >>> index.search(pack([[1, 1, 1]]), k=2)
+    (array([[0, 1]], dtype=int32), array([[2, 1]]))
+    """
+
+    def __init__(self, codes: ArrayLike, n_bits: int | None = None) -> None:
+        codes = check_codes(codes, "codes")
+        self.n_bits = check_length(codes, n_bits)
+        self._buffer = codes.copy() if codes.flags.writeable else codes
+        self._database = Database(self._buffer, {})
+        self._adding = Lock()
+
+    @property
+    def codes(self) -> np.ndarray:
+        return self._database.codes
+
+    def add(self, codes: ArrayLike) -> Self:
+        """Append packed codes of shape (n, n_bytes); they take the next row numbers."""
+        codes = check_codes(codes, "The added codes", self.codes.shape[1])
+        with self._adding:
+            old, total = self._database, len(self) + len(codes)
+            if total > len(self._buffer):
+                # Spare room keeps a long series of small additions linear in time.
+                self._buffer = np.empty((max(total, len(self) * 5 // 4), codes.shape[1]), np.uint8)
+                self._buffer[: len(self)] = old.codes
+            if len(codes):
+                self._buffer[len(self) : total] = codes
+                self._database = Database(self._buffer[:total], old.whole_segments())
+        return self
+
+    def search(self, queries: ArrayLike, k: int = 10) -> tuple[np.ndarray, np.ndarray]:
+        """Find each query's k nearest rows.
+
+        Parameters
+        ----------
+        queries : uint8 array of shape (n_queries, n_bytes)
+        k : int, default 10
+            If the index holds fewer than k codes, all of them are returned.
+
+        Returns
+        -------
+        distances : int32 array of shape (n_queries, min(k, n))
+        rows : int64 array of shape (n_queries, min(k, n))
+            Nearest first.
+        """
+        database, words = self._database, self._words(queries)
+        k = min(check_integer("k", k), len(database.codes))
+        distances, rows = np.empty((len(words), k), np.int32), np.empty((len(words), k), np.int64)
+        for batch in spans(len(words), _QUERY_BATCH):
+            wanted = np.full(batch.stop - batch.start, k)
+            scan = database.scan(words[batch], wanted, database.n_bits)
+            scan.finish(distances[batch].ravel(), rows[batch].ravel())
+        return distances, rows
+
+    def within(self, queries: ArrayLike, radius: int = 2) -> Matches:
+        """Find all rows at a distance of at most `radius` from each query.
+
+        Once enough queries have come to pay for them, a small radius is answered from hash tables
+        (about ``8 * (radius + 1)`` bytes a row) and no longer by a scan.
+
+        Parameters
+        ----------
+        queries : uint8 array of shape (n_queries, n_bytes)
+        radius : int, default 2
+
+        Returns
+        -------
+        matches : Matches
+            ``matches[i]`` holds the rows for query i, nearest first.
+        """
+        database, words = self._database, self._words(queries)
+        radius = min(check_integer("radius", radius, 0), database.n_bits)
+        batches = spans(len(words), _QUERY_BATCH) or [slice(0)]
+        parts = [database.within(words[batch], radius) for batch in batches]
+        counts, distances, rows = (
+            parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+        )
+        offsets = np.zeros(len(words) + 1, np.int64)
+        np.cumsum(counts, out=offsets[1:])
+        return Matches(offsets, rows, distances)
+
+    def _words(self, queries: ArrayLike) -> np.ndarray:
+        return as_words(check_codes(queries, "The queries", self.codes.shape[1]))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __repr__(self) -> str:
+        return f"HammingIndex({len(self):,} codes of {self.n_bits} bits)"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.codes, self.n_bits)

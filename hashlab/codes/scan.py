@@ -1,0 +1,187 @@
+"""Exact search by a scan of bit-sliced tiles."""
+
+from typing import Any
+
+import numpy as np
+
+from .._runtime.jit import allocating_kernel, inlined, kernel
+from .._runtime.simd import any_set, lanes_above, load, lowest_bit, splat, store
+from .._runtime.threads import run_all, spans, thread_count
+from .planes import LANES, TILE, choose_planes, closer_than, score_digits, score_tile
+
+# A candidate is one integer, with its distance above its row number.
+ROW_BITS = 48
+# Every query of a task visits a block of tiles while it is in the first-level cache.
+_BLOCK_BYTES = 24_000
+# Bytes of codes times queries in one task: enough to pay for a thread, yet a few milliseconds.
+_TASK_BYTES = 2**26
+
+
+class Scan:
+    """The nearest rows of some queries, among the tiles that `feed` has seen in row order.
+
+    Parameters
+    ----------
+    queries : uint64 array of shape (n_queries, n_words)
+    n_bits : int
+        Eight times the packed width.
+    wanted : int64 array of shape (n_queries,), or None
+        How many rows each query keeps. With None, rows are only counted, in `counts`.
+    radius : int
+        Rows farther than this are ignored.
+    """
+
+    def __init__(
+        self, queries: np.ndarray, n_bits: int, wanted: np.ndarray | None, radius: int
+    ) -> None:
+        self._n_bits = n_bits
+        self._offsets, self._terms = choose_planes(queries, n_bits)
+        self._state, self.counts, self._kept = _start(len(queries), wanted, min(radius, n_bits))
+
+    def feed(self, tiles: np.ndarray, first_row: int, end_row: int) -> None:
+        """Take in the tiles of the rows from `first_row` up to `end_row`."""
+
+        digits = score_digits(self._n_bits)
+
+        def feed_queries(part: slice) -> None:
+            _scan(
+                tiles, first_row, end_row, self._n_bits, digits,
+                self._offsets[part], self._terms[part], self._state[part], self.counts[part],
+                self._kept, np.empty((len(digits) + 1, LANES), np.uint64),
+            )  # fmt: skip
+
+        n_queries = len(self._state)
+        share = min(64, -(-n_queries // (2 * thread_count())))
+        run_all(feed_queries, spans(n_queries, max(share, _TASK_BYTES // 8 // tiles.nbytes + 1)))
+
+    def finish(self, distances: np.ndarray, rows: np.ndarray) -> None:
+        """Write the results of one query after another, by distance and then by row."""
+        _write_sorted(self._state, self.counts, self._kept, distances, rows)
+
+
+# A query's state: rows are taken while closer than LIMIT; CLOSER of those kept are. It wants WANTED
+# rows, and keeps candidates in a shared buffer from START to END, with room up to STOP.
+_LIMIT, _CLOSER, _WANTED, _START, _END, _STOP = range(6)
+
+
+@allocating_kernel
+def _start(n_queries: int, wanted: Any, radius: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    state = np.zeros((n_queries, 6), np.int64)
+    size = 0
+    for q in range(n_queries):
+        state[q, _LIMIT] = radius + 1
+        state[q, _START] = state[q, _END] = size
+        if wanted is None:
+            state[q, _WANTED] = 1 << ROW_BITS
+        elif wanted[q] == 0:
+            state[q, _LIMIT] = 0
+        else:
+            state[q, _WANTED] = wanted[q]
+            size += 2 * wanted[q] + 16
+        state[q, _STOP] = size
+    return state, np.zeros((n_queries, radius + 1), np.int64), np.empty(size, np.int64)
+
+
+@kernel
+def _scan(
+    tiles: np.ndarray, first_row: int, end_row: int, n_bits: int, digits: tuple[int, ...],
+    offsets: np.ndarray, terms: np.ndarray, state: np.ndarray, counts: np.ndarray, kept: np.ndarray,
+    scratch: np.ndarray,
+) -> None:  # fmt: skip
+    step = max(1, _BLOCK_BYTES // (tiles.shape[1] * LANES * 8))
+    for block in range(0, len(tiles), step):
+        stop = min(block + step, len(tiles))
+        for q in range(len(state)):
+            t = block
+            while state[q, _LIMIT] > 0:
+                t = _find(
+                    tiles, t, stop, n_bits, digits, offsets[q], terms[q], state[q, _LIMIT], scratch
+                )
+                if t == stop:
+                    break
+                row = first_row + t * TILE
+                _take(scratch, digits, row, end_row, terms[q], state[q], counts[q], kept)
+                t += 1
+
+
+@inlined
+def _find(
+    tiles: np.ndarray, start: int, stop: int, n_bits: int, digits: tuple[int, ...],
+    offsets: np.ndarray, terms: np.ndarray, limit: int, scratch: np.ndarray,
+) -> int:  # fmt: skip
+    """Return the first tile with a code closer than `limit`; leave its scores and mask behind."""
+    count, origin, sign = terms[0], terms[1], terms[2]
+    for t in range(start, stop):
+        score = score_tile(tiles[t], offsets, count, n_bits, digits)
+        closer = closer_than(score, origin, sign, limit)
+        if any_set(closer):
+            for i in range(len(digits)):
+                store(scratch, i * LANES, score[i])
+            store(scratch, len(digits) * LANES, closer)
+            return t
+    return stop
+
+
+@inlined
+def _take(
+    scratch: np.ndarray, digits: tuple[int, ...], first_row: int, end_row: int,
+    terms: np.ndarray, state: np.ndarray, counts: np.ndarray, kept: np.ndarray,
+) -> None:  # fmt: skip
+    """Add the codes that `_find` marked to a query's candidates, tightening its limit."""
+    lanes = lanes_above(load(scratch, len(digits) * LANES), splat(np.uint64(0)))
+    while lanes:
+        lane = lowest_bit(lanes)
+        lanes &= lanes - np.uint64(1)
+        marked = scratch[len(digits), lane]
+        while marked:
+            bit = lowest_bit(marked)
+            marked &= marked - np.uint64(1)
+            score = 0
+            for i in range(len(digits)):
+                score |= (np.int64(scratch[i, lane]) >> bit & 1) << i
+            distance, row = terms[1] + terms[2] * score, first_row + 64 * lane + bit
+            if distance >= state[_LIMIT] or row >= end_row:
+                continue
+            if state[_STOP] > state[_START]:
+                if state[_END] == state[_STOP]:
+                    _drop_beaten(state, kept)
+                kept[state[_END]] = distance << ROW_BITS | row
+                state[_END] += 1
+            counts[np.uint64(distance)] += 1
+            state[_CLOSER] += 1
+            while state[_CLOSER] >= state[_WANTED]:
+                state[_LIMIT] -= 1
+                state[_CLOSER] -= counts[state[_LIMIT]]
+
+
+@inlined
+def _drop_beaten(state: np.ndarray, kept: np.ndarray) -> None:
+    """Keep the candidates under the limit, and the earliest ones at it that are still wanted."""
+    end, limit, ties = state[_START], state[_LIMIT], state[_WANTED] - state[_CLOSER]
+    for i in range(state[_START], state[_END]):
+        distance = kept[i] >> ROW_BITS
+        kept[end] = kept[i]
+        ties -= distance == limit
+        end += (distance < limit) | ((distance == limit) & (ties >= 0))
+    state[_END] = end
+
+
+@allocating_kernel
+def _write_sorted(
+    state: np.ndarray, counts: np.ndarray, kept: np.ndarray, distances: np.ndarray, rows: np.ndarray
+) -> None:
+    # Candidates arrived in row order, so a counting sort by distance breaks ties by row.
+    place = np.empty(counts.shape[1], np.int64)
+    first = 0
+    for q in range(len(state)):
+        _drop_beaten(state[q], kept)
+        total = first
+        for distance in range(len(place)):
+            place[distance] = total
+            total += counts[q, distance]
+        for i in range(state[q, _START], state[q, _END]):
+            distance = kept[i] >> ROW_BITS
+            distances[place[distance]] = distance
+            rows[place[distance]] = kept[i] & ((1 << ROW_BITS) - 1)
+            place[distance] += 1
+        first += state[q, _WANTED]

@@ -1,0 +1,186 @@
+"""From images to feature vectors."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+from PIL import Image
+from tqdm.auto import tqdm
+
+from .._runtime.threads import run_all, spans, thread_count
+from .cnn import load_network
+from .descriptor_cache import open_cache
+from .gist import gist
+from .images import ImageFiles, UnreadableImageError, central_square, open_image
+
+DESCRIPTORS = ("pixels", "gist", "gist-384", "dinov2-small", "vgg16-fc7")
+_SPEC = re.compile(r"(pixels|grey-pixels|gist|gist-384)(?:@(\d+))?|dinov2-small|vgg16-fc7|timm:.+")
+# Raise this when a descriptor's values change, so that cached ones are not reused.
+_REVISION = 1
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    """A descriptor with its settings fixed. Its text form, such as "gist@128", names it wholly."""
+
+    name: str
+    size: int | None
+
+    @classmethod
+    def parse(cls, text: str, images: Any = None) -> "Descriptor":
+        """Read "NAME" or "NAME@SIZE". Small square arrays of `images` keep their own size."""
+        match = _SPEC.fullmatch(text if str(text).startswith("timm:") else str(text).lower())
+        if match is None:
+            raise ValueError(
+                f"descriptor must be one of {', '.join(DESCRIPTORS)} or timm:MODEL; got {text!r}."
+            )
+        name, size = match.groups()
+        if name is None:
+            return cls(match.group(), None)
+        shape, is_gist = getattr(images, "shape", ()), name.startswith("gist")
+        if name == "pixels" and len(shape) == 3:
+            name = "grey-pixels"
+        if size is None and len(shape) > 2 and shape[1] == shape[2] <= 64:
+            size = -(-shape[1] // 4) * 4 if is_gist else shape[1]
+        size = int(size or (128 if is_gist else 32))
+        if not 1 <= size <= 256 or (is_gist and size % 4):
+            raise ValueError(f"The size in {text!r} must be 1 to 256, for GIST a multiple of 4.")
+        return cls(name, size)
+
+    def __str__(self) -> str:
+        return self.name if self.size is None else f"{self.name}@{self.size}"
+
+    def prepare(self, source: Any) -> np.ndarray:
+        """Bring an array, a path or an open file to the descriptor's size, as uint8."""
+        size = self.size or load_network(self.name).size
+        if not isinstance(source, np.ndarray):
+            source = np.asarray(open_image(source, size))
+        elif source.shape[:2] != (size, size):
+            source = np.asarray(central_square(Image.fromarray(source), size))
+        return source if source.ndim == 3 else np.broadcast_to(source[..., None], (size, size, 3))
+
+    def compute(self, prepared: np.ndarray) -> np.ndarray:
+        """Describe uint8 images of shape (n, size, size, 3) as float32 rows."""
+        if self.size is None:
+            return load_network(self.name).describe(prepared)
+        if self.name == "pixels":
+            return prepared.reshape(len(prepared), -1) / np.float32(255)
+        grey = (prepared[..., 0].astype(np.float32) + prepared[..., 1] + prepared[..., 2]) / 3
+        if self.name == "grey-pixels":
+            return grey.reshape(len(grey), -1) / 255
+        return gist(grey, n_scales=3 if self.name == "gist-384" else 4)
+
+
+def describe(
+    images: Any, descriptor: str = "gist", *, cache: bool = True, progress: bool = True
+) -> np.ndarray:
+    """Compute a descriptor for each image.
+
+    Parameters
+    ----------
+    images : uint8 array of shape (n, height, width) or (n, height, width, 3), or a sequence
+        A sequence may hold such arrays of any size, or paths.
+    descriptor : str, default "gist"
+        "pixels", "gist" (512-D), "gist-384", or with the cnn extra "dinov2-small", "vgg16-fc7" and
+        "timm:MODEL". The first three take a size, as in "gist@64".
+    cache : bool, default True
+        Keep results on disk, by the images' content and the settings.
+    progress : bool, default True
+        Show a progress bar on stderr when it takes over a second.
+
+    Returns
+    -------
+    features : float32 array of shape (n, n_features)
+    """
+    features, failures = describe_readable(
+        images, Descriptor.parse(descriptor, images), cache=cache, progress=progress
+    )
+    for row, cause in failures.items():
+        raise UnreadableImageError(f"Cannot read {_sources(images)[row]}: {cause}.")
+    return features
+
+
+def describe_readable(
+    images: Any, descriptor: Descriptor, *, cache: bool = True, progress: bool = True
+) -> tuple[np.ndarray, dict[int, str]]:
+    """Describe the images that can be read; also return why each other row could not."""
+    sources, failures = _sources(images), {}
+    if isinstance(sources, np.ndarray) and sources.shape[1:3] == (descriptor.size,) * 2:
+        if descriptor.name == ("pixels" if sources.ndim == 4 else "grey-pixels"):
+            return sources.reshape(len(sources), -1) / np.float32(255), failures
+    settings = f"{descriptor} {_REVISION} "
+    features, filled = np.empty((0, 0), np.float32), 0
+    batch_size = 32 if descriptor.size is None else max(2**20 // descriptor.size**2, 64 * thread_count())
+    bar = tqdm(desc=str(descriptor), total=len(sources), unit="image", delay=1, disable=not progress)
+    with open_cache(cache) as store, bar:
+        for batch in spans(len(sources), min(batch_size, 2048)):
+            rows = range(batch.start, batch.stop)
+            keys = {row: settings + _content_key(sources[row]) for row in rows}
+            vectors = store.get(list(keys.values()))
+            unknown = [row for row in rows if keys[row] not in vectors]
+            prepared = _prepare_all(sources, unknown, descriptor, failures)
+            if prepared:
+                computed = descriptor.compute(np.stack(list(prepared.values())))
+                fresh = dict(zip((keys[row] for row in prepared), computed, strict=True))
+                store.put(fresh)
+                vectors |= fresh
+            if found := [vectors[keys[row]] for row in rows if row not in failures]:
+                if not filled:
+                    features = np.empty((len(sources), len(found[0])), np.float32)
+                features[filled : filled + len(found)] = found
+                filled += len(found)
+            bar.update(len(rows))
+    return features[:filled], dict(sorted(failures.items()))
+
+
+def _sources(images: Any) -> Any:
+    if isinstance(images, ImageFiles):
+        return list(images.paths)
+    if isinstance(images, str | Path):
+        raise ValueError(f"Pass a list of images, or use hashlab.read for a folder; got {images!r}.")
+    if not len(images):
+        raise ValueError("There are no images to describe.")
+    if isinstance(images, np.ndarray) and images.dtype.kind not in "OU":
+        _check_pixels(images[0])
+        return images
+    return [Path(im) if isinstance(im, str | Path) else _check_pixels(np.asarray(im)) for im in images]
+
+
+def _check_pixels(image: np.ndarray) -> np.ndarray:
+    if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in ((), (3,)):
+        raise ValueError(
+            "Each image must be uint8, of shape (height, width) or (height, width, 3); "
+            f"got {image.dtype} of shape {image.shape}."
+        )
+    return image
+
+
+def _content_key(source: np.ndarray | Path) -> str:
+    if isinstance(source, np.ndarray):
+        return f"{source.shape} {xxhash.xxh3_128_hexdigest(source.tobytes())}"
+    try:
+        with source.open("rb") as file:
+            return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+    except OSError:
+        return "unreadable"  # decoding fails as well, and reports the cause
+
+
+def _prepare_all(
+    sources: Sequence[Any], rows: list[int], descriptor: Descriptor, failures: dict[int, str]
+) -> dict[int, np.ndarray]:
+    def prepare(row: int) -> np.ndarray | None:
+        try:
+            return descriptor.prepare(sources[row])
+        except UnreadableImageError as error:
+            failures[row] = str(error)
+            return None
+
+    if rows and descriptor.size is None:
+        load_network(descriptor.name)  # once, and not in each thread
+    images = list(map(prepare, rows)) if isinstance(sources, np.ndarray) else run_all(prepare, rows)
+    return {row: image for row, image in zip(rows, images, strict=True) if image is not None}

@@ -1,0 +1,86 @@
+"""Pictures as people have them, turned into upright 8-bit RGB."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageOps
+
+from .readers.limits import MAX_IMAGE_PIXELS
+
+pillow_heif.register_heif_opener()
+# Pillow's own guard starts at 89 megapixels, under what phones take; ours follows in `open_image`.
+Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, MAX_IMAGE_PIXELS)
+
+# Only raster formats: Pillow would hand EPS to Ghostscript, whatever the file's name.
+_FORMATS = ["JPEG", "PNG", "HEIF", "WEBP", "AVIF", "TIFF", "GIF", "BMP", "PPM", "JPEG2000", "ICO"]
+IMAGE_SUFFIXES = frozenset(
+    suffix for suffix, name in Image.registered_extensions().items() if name in _FORMATS
+) | {".mpo"}
+PREVIEW_SIZE = 128
+
+
+class UnreadableImageError(ValueError):
+    """A file is not a picture that can be decoded, or is past the size limit."""
+
+
+def open_image(source: Path | IO[bytes], size: int) -> Image.Image:
+    """Decode a picture and return its central square, `size` pixels wide, in RGB."""
+    try:
+        with Image.open(source, formats=_FORMATS) as image:
+            if image.width * image.height > MAX_IMAGE_PIXELS:
+                raise ValueError(
+                    f"{image.width} x {image.height} is over {MAX_IMAGE_PIXELS:,} pixels"
+                )
+            image.draft(None, (2 * size, 2 * size))
+            ImageOps.exif_transpose(image, in_place=True)
+            return central_square(_to_rgb(image), size)
+    except Image.UnidentifiedImageError:
+        raise UnreadableImageError("not a picture in a known format") from None
+    except Exception as error:  # decoders raise all kinds of errors on damaged files
+        raise UnreadableImageError(str(error).strip() or type(error).__name__) from None
+
+
+def central_square(image: Image.Image, size: int) -> Image.Image:
+    """Crop to the central square and resize it."""
+    side = min(image.size)
+    left, top = (image.width - side) / 2, (image.height - side) / 2
+    box = (left, top, left + side, top + side)
+    return image.resize((size, size), Image.Resampling.BICUBIC, box, reducing_gap=3)
+
+
+def _to_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):
+        # Pillow clips deep greys at 255. Scientific cameras use any part of the range, so stretch.
+        values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+        values -= min(values.min(), 0)
+        image = Image.fromarray(np.round(values * (255 / (values.max() or 1))).astype(np.uint8))
+    if image.has_transparency_data:
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA"))
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+class ImageFiles:
+    """Picture files that index like an array of previews, decoded when asked for.
+
+    Parameters
+    ----------
+    paths : sequence of paths
+    """
+
+    def __init__(self, paths: Sequence[Path] | np.ndarray) -> None:
+        self.paths = np.fromiter(map(Path, paths), object, len(paths))
+
+    def __getitem__(self, rows: Any) -> Any:
+        if not isinstance(rows, int | np.integer):
+            return ImageFiles(self.paths[rows])
+        try:
+            return np.asarray(open_image(self.paths[rows], PREVIEW_SIZE))
+        except UnreadableImageError:  # moved or changed since it was described
+            return np.full((PREVIEW_SIZE, PREVIEW_SIZE, 3), 200, np.uint8)
+
+    def __len__(self) -> int:
+        return len(self.paths)

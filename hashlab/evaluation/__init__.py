@@ -1,0 +1,1 @@
+"""Metrics, splits, sweeps and the experiments of the papers."""

@@ -1,0 +1,56 @@
+"""Exact neighbours in the original space: the truth that codes are judged by."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.neighbors import NearestNeighbors
+from sklearn.utils import check_array
+
+from .._runtime.checks import check_choice, check_integer
+from .._runtime.stages import stage
+from .._runtime.threads import spans
+
+
+def nearest_neighbors(
+    queries: ArrayLike, X: ArrayLike, k: int = 10, *, metric: str = "euclidean"
+) -> np.ndarray:
+    """Find each query's k nearest rows of X by exact search, a block of X at a time.
+
+    Parameters
+    ----------
+    queries : array of shape (n_queries, n_features)
+    X : array of shape (n, n_features)
+    k : int, default 10
+    metric : {"euclidean", "cosine"}
+
+    Returns
+    -------
+    rows : int64 array of shape (n_queries, k)
+        Nearest first.
+    """
+    check_choice("metric", metric, ["euclidean", "cosine"])
+    queries, X = check_array(queries, input_name="queries"), check_array(X, input_name="X")
+    if queries.shape[1] != X.shape[1]:
+        raise ValueError(f"The queries have {queries.shape[1]} features, but X has {X.shape[1]}.")
+    return _nearest(queries, X, check_integer("k", k, 1, len(X)), metric)
+
+
+@stage
+def _nearest(queries: np.ndarray, X: np.ndarray, k: int, metric: str) -> np.ndarray:
+    origin = np.median(queries, axis=0).astype(np.float64)
+    queries = comparable(queries, origin, metric)
+    distances, rows = np.empty((len(queries), 0)), np.empty((len(queries), 0), np.int64)
+    for block in spans(len(X), max(4 * k, 2**24 // X.shape[1])):
+        search = NearestNeighbors(algorithm="brute").fit(comparable(X[block], origin, metric))
+        near, found = search.kneighbors(queries, min(k, block.stop - block.start))
+        distances, rows = np.hstack([distances, near]), np.hstack([rows, found + block.start])
+        best = np.argsort(distances, axis=1, kind="stable")[:, :k]
+        distances, rows = np.take_along_axis(distances, best, 1), np.take_along_axis(rows, best, 1)
+    return rows
+
+
+def comparable(X: np.ndarray, origin: np.ndarray, metric: str) -> np.ndarray:
+    """Return float64 rows whose Euclidean distances rank as `metric` does, without cancellation."""
+    if metric == "euclidean":
+        return X - origin
+    X = X.astype(np.float64)
+    return X / np.maximum(np.linalg.norm(X, axis=-1, keepdims=True), 1e-300)

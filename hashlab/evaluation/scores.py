@@ -1,0 +1,152 @@
+"""The metrics, each computed on first use from distance histograms."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .average_precision import average_precision_of_hits, expected_hits, precision_sums
+
+METRICS = (
+    "map",
+    "map_at_k",
+    "precision_at_k",
+    "radius_precision",
+    "radius_recall",
+    "radius_f1",
+    "empty_lookups",
+    "neighbor_recall",
+    "n_distinct",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Retrieval quality. Every score is a share in [0, 1], averaged over the queries.
+
+    Scores are expected values over all orders of tied items, so they do not depend on the order of
+    the database. A query with no relevant item in the database is left out of those that judge
+    relevance.
+
+    Attributes
+    ----------
+    counts, relevant : arrays of shape (n_queries, n_distances)
+        All items and the relevant ones, by distance.
+    neighbors : array of shape (n_queries, n_distances) or None
+        The true neighbours, by distance.
+    k, radius : int
+    relevance : str
+        What counted as relevant.
+    n_distinct : int
+        Different codes in the database. Few means that the codes have collapsed.
+    """
+
+    counts: np.ndarray
+    relevant: np.ndarray
+    neighbors: np.ndarray | None
+    k: int
+    radius: int
+    relevance: str
+    n_distinct: int
+
+    @cached_property
+    def average_precision(self) -> np.ndarray:
+        """Each query's AP over the whole database, of shape (n_queries,); NaN if left out."""
+        totals = self.relevant.sum(axis=1)
+        sums = precision_sums(self.counts, self.relevant)
+        return np.clip(sums / np.where(totals > 0, totals, np.nan), 0, 1)
+
+    @property
+    def map(self) -> float:
+        """Mean average precision over the whole database."""
+        return float(np.nanmean(self.average_precision))
+
+    @cached_property
+    def map_at_k(self) -> float:
+        """mAP of the first k, divided by the hits found there, as in deep-hashing papers.
+
+        It ignores recall and runs far above `map`; never compare the two.
+        """
+        return min(1.0, float(average_precision_of_hits(*self._judged, self.k).mean()))
+
+    @property
+    def truncated_map(self) -> float:
+        """mAP of the first k, divided by all relevant items in the database."""
+        counts, relevant = self._judged
+        return float((precision_sums(counts, relevant, self.k) / relevant.sum(axis=1)).mean())
+
+    @property
+    def precision_at_k(self) -> float:
+        """The share of the first k that is relevant."""
+        return float(expected_hits(*self._judged, self.k).mean() / self.k)
+
+    @property
+    def radius_precision(self) -> float:
+        """Precision within the radius. An empty lookup scores 0."""
+        found, hits = (self._in_radius(histogram) for histogram in self._judged)
+        return float((hits / np.maximum(found, 1)).mean())
+
+    @property
+    def radius_recall(self) -> float:
+        """The share of the relevant items that lies within the radius."""
+        relevant = self._judged[1]
+        return float((self._in_radius(relevant) / relevant.sum(axis=1)).mean())
+
+    @property
+    def radius_f1(self) -> float:
+        """The harmonic mean of `radius_precision` and `radius_recall`."""
+        precision, recall = self.radius_precision, self.radius_recall
+        return 2 * precision * recall / (precision + recall) if recall else 0.0
+
+    @property
+    def empty_lookups(self) -> float:
+        """The share of queries with no item within the radius."""
+        return float((self._in_radius(self.counts) == 0).mean())
+
+    @property
+    def neighbor_recall(self) -> float | None:
+        """The share of the true neighbours found among the first k; None if none were given."""
+        if self.neighbors is None:
+            return None
+        found = expected_hits(self.counts, self.neighbors, self.k)
+        return float((found / self.neighbors.sum(axis=1)).mean())
+
+    def precision_recall_curve(self, n_points: int = 50) -> tuple[np.ndarray, np.ndarray]:
+        """Return mean precision and recall, each of shape (at most n_points,), as the list grows.
+
+        Each point is one length of the result list, from 1 item to the whole database.
+        """
+        counts, relevant = self._judged
+        size = counts[0].sum()
+        steps = np.linspace(0, 1, n_points) ** 3
+        lengths = np.unique(np.round(1 + (size - 1) * steps).astype(np.int64))
+        hits = np.array([expected_hits(counts, relevant, length) for length in lengths])
+        return hits.mean(axis=1) / lengths, (hits / relevant.sum(axis=1)).mean(axis=1)
+
+    @property
+    def protocol(self) -> str:
+        """How the scores were measured, in words."""
+        left_out = len(self.counts) - len(self._judged[0])
+        note = f" ({left_out:,} with nothing relevant left out)" if left_out else ""
+        return (
+            f"{len(self.counts):,} queries{note}, {self.counts[0].sum():,} items; relevant: "
+            f"{self.relevance}; ties averaged over all orders; mAP over the whole database; "
+            f"mAP@{self.k} divided by the hits in the top {self.k}; radius {self.radius}"
+        )
+
+    def to_dict(self) -> dict[str, float]:
+        """Return the scalar metrics by name."""
+        values = {name: getattr(self, name) for name in METRICS}
+        return {name: value for name, value in values.items() if value is not None}
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{name}={round(value, 4)}" for name, value in self.to_dict().items())
+        return f"Scores({values})\nProtocol: {self.protocol}."
+
+    @cached_property
+    def _judged(self) -> tuple[np.ndarray, np.ndarray]:
+        keep = self.relevant.any(axis=1)
+        return self.counts[keep], self.relevant[keep]
+
+    def _in_radius(self, histogram: np.ndarray) -> np.ndarray:
+        return histogram[:, : self.radius + 1].sum(axis=1)

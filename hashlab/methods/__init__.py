@@ -1,0 +1,1 @@
+"""The hashers, one a file, and the parts that they share."""

@@ -1,0 +1,132 @@
+"""Binary reconstructive embedding."""
+
+import numpy as np
+from scipy import sparse
+
+from .._runtime.checks import check_integer
+from .._runtime.jit import kernel
+from .base import Seed
+from .embeddings.affinities import squared_distances
+from .features import unit_length
+from .linear import LinearHasher
+from .pca import principal_axes
+
+
+class BRE(LinearHasher):
+    """Binary reconstructive embedding (Kulis and Darrell, NIPS 2009), with a linear kernel.
+
+    Coordinate descent makes Hamming distances match targets: 0 for the closest 5 % of the pairs,
+    and the true distance, scaled to at most 1, for the farthest 2 %.
+
+    Parameters
+    ----------
+    n_bits : int, default 64
+    n_kernel_points : int, default 50
+        Training rows that each bit's hyperplane is built from.
+    n_iter : int, default 300
+        Sweeps; each changes one weight of each bit.
+    max_samples : int or None, default 1000
+        The fit draws at most this many rows. Time and memory grow with their square,
+        so more than 5000 are refused.
+    random_state : int, RandomState, Generator or None
+
+    Attributes
+    ----------
+    weights_ : array of shape (n_features, n_bits)
+    intercept_ : array of shape (n_bits,)
+    losses_ : array of shape (n_iter + 1,)
+        The mean squared error over the pairs, at the start and after each sweep.
+    """
+
+    def __init__(
+        self,
+        n_bits: int = 64,
+        *,
+        n_kernel_points: int = 50,
+        n_iter: int = 300,
+        max_samples: int | None = 1_000,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_bits = n_bits
+        self.n_kernel_points = n_kernel_points
+        self.n_iter = n_iter
+        self.max_samples = max_samples
+        self.random_state = random_state
+
+    def _check_params(self) -> None:
+        check_integer("n_kernel_points", self.n_kernel_points)
+        check_integer("n_iter", self.n_iter, 0)
+
+    def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
+        if len(X) > 5000:
+            raise ValueError(f"BRE fits at most 5000 rows, got {len(X)}; lower max_samples.")
+        axes, _ = principal_axes(X, 100)
+        X = unit_length(X @ axes).astype(float)
+        starts, others, targets = _pairs(X)
+        points = X[rng.integers(len(X), size=(self.n_bits, self.n_kernel_points))]
+        planes = np.einsum("pq,pqd->pd", rng.normal(0, 1e-3, points.shape[:2]), points)
+        bits = planes @ X.T > 0
+        owners = np.repeat(np.arange(len(X)), np.diff(starts))
+        errors = self.n_bits * targets - sum((bit[owners] != bit[others]).astype(int) for bit in bits)
+        losses = [np.mean(errors**2)]
+        for _ in range(self.n_iter):
+            chosen = points[np.arange(self.n_bits), rng.integers(points.shape[1], size=self.n_bits)]
+            values, slopes = planes @ X.T, chosen @ X.T
+            flips_at = -values / np.where(abs(slopes) > 1e-12, slopes, 1e-12)
+            steps = np.zeros(self.n_bits)
+            _sweep(flips_at, flips_at.argsort(axis=1), bits, starts, others, errors, steps)
+            planes += steps[:, None] * chosen
+            planes /= np.maximum(np.linalg.norm(planes, axis=1, keepdims=True), 1e-30)
+            losses.append(np.mean(errors**2))
+        self.losses_ = np.array(losses) / self.n_bits**2
+        self._set_planes(axes @ planes.T)
+
+
+def _pairs(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each row's partners, in compressed rows, and the target for each pair."""
+    first, second = np.triu_indices(len(X), 1)
+    squares = squared_distances(X)[first, second]
+    order = np.argsort(squares, kind="stable")
+    near, far = order[: -(-len(order) // 20)], order[-len(order) // 50 :]
+    pairs = np.union1d(near, far)
+    targets = np.isin(pairs, far) * squares[pairs] / max(squares.max(), 1e-30)
+    # Stored plus 1, as a sparse sum would drop the zeros.
+    half = sparse.csr_array((targets + 1, (first[pairs], second[pairs])), (len(X), len(X)))
+    both = half + half.T
+    return both.indptr.astype(np.int64), both.indices.astype(np.int64), both.data - 1
+
+
+@kernel
+def _sweep(
+    flips_at: np.ndarray, orders: np.ndarray, bits: np.ndarray, starts: np.ndarray,
+    others: np.ndarray, errors: np.ndarray, steps: np.ndarray,
+) -> None:  # fmt: skip
+    """For each bit, take the best step along its direction; row i's bit flips at `flips_at`."""
+    for p in range(len(bits)):
+        bit, order, at = bits[p], orders[p], flips_at[p]
+        _count_bit(bit, starts, others, errors, 1)
+        best, middle = -1e-9, 0
+        while middle < len(order) and at[order[middle]] < 0:
+            middle += 1
+        for sign in (1, -1):
+            change = 0.0
+            first, end = (middle, len(order) - 1) if sign > 0 else (middle - 1, 0)
+            for place in range(first, end, sign):
+                i, following = order[place], order[place + sign]
+                for e in range(starts[i], starts[i + 1]):
+                    change += (1 - 2 * errors[e]) * (1 if bit[i] == bit[others[e]] else -1)
+                bit[i] = not bit[i]
+                if change < best and abs(at[following] - at[i]) > 1e-9:
+                    best, steps[p] = change, (at[i] + at[following]) / 2
+            for place in range(first, end, sign):
+                bit[order[place]] = not bit[order[place]]
+        for i in range(len(bit)):
+            bit[i] ^= steps[p] < at[i] < 0 or 0 <= at[i] < steps[p]
+        _count_bit(bit, starts, others, errors, -1)
+
+
+@kernel
+def _count_bit(bit: np.ndarray, starts: np.ndarray, others: np.ndarray, errors: np.ndarray, sign: int) -> None:
+    for i in range(len(bit)):
+        for e in range(starts[i], starts[i + 1]):
+            errors[e] += sign * (bit[i] != bit[others[e]])

@@ -1,0 +1,1 @@
+"""Manifold learners for the base points of IMH."""

@@ -1,0 +1,148 @@
+"""Gaussian mixture embedding."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._runtime.checks import check_integer, check_number, check_rows
+from .._runtime.threads import run_all
+from .base import RowTransformer, Seed, draw_seed
+from .features import row_blocks
+from .mixture import Mixture, fit_mixture, log_posteriors
+from .pca import principal_axes
+from .products import product
+
+
+class Gemb(RowTransformer):
+    """Gaussian mixture embedding (Hoang, Do, Le Tan and Cheung, ICIP 2017).
+
+    A transformer to put before any hasher. It replaces an item by its posteriors under a Gaussian
+    mixture, raised to a small power so that the runners-up count too.
+
+    Parameters
+    ----------
+    n_gaussians : int, default 32
+        The number N of Gaussians, and of output features; 2 to 1024. The paper sets it to the
+        code length.
+    alpha : float, default 0.15
+        The power, above 0 and at most 1. The authors use 0.15 for GIST and 0.05 for VGG-FC7.
+    variance : float, default 0.85
+        The share of the variance that PCA keeps first. The authors use 0.85 and 0.65.
+    max_components : int or None, default 128
+        A cap on PCA's dimensions, as the cost grows with their square.
+    ridge : float or str, default "auto"
+        Added to the covariances' diagonals, as a share of the mean variance after PCA. "auto"
+        grows as the rows for each Gaussian become few.
+    absolute_ridge : float or None, default None
+        A ridge in the features' own squared units, in place of `ridge`. The authors use 1e-3.
+    n_iter : int, default 10
+        Rounds of EM.
+    max_samples : int or None, default 60000
+        The fit draws at most this many rows.
+    random_state : int, RandomState, Generator or None
+
+    Attributes
+    ----------
+    axes_ : array of shape (n_features, n_components)
+    means_ : array of shape (n_gaussians, n_components)
+    whiteners_ : array of shape (n_gaussians, n_components, n_components)
+        Inverse Cholesky factors of the covariances.
+    ridge_ : float
+        The ridge that was used, in standardised units.
+    """
+
+    def __init__(
+        self,
+        n_gaussians: int = 32,
+        *,
+        alpha: float = 0.15,
+        variance: float = 0.85,
+        max_components: int | None = 128,
+        ridge: float | str = "auto",
+        absolute_ridge: float | None = None,
+        n_iter: int = 10,
+        max_samples: int | None = 60_000,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_gaussians = n_gaussians
+        self.alpha = alpha
+        self.variance = variance
+        self.max_components = max_components
+        self.ridge = ridge
+        self.absolute_ridge = absolute_ridge
+        self.n_iter = n_iter
+        self.max_samples = max_samples
+        self.random_state = random_state
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """Return the powered posteriors, less their training mean.
+
+        Parameters
+        ----------
+        X : array of shape (n, n_features)
+
+        Returns
+        -------
+        Z : float32 array of shape (n, n_gaussians)
+        """
+        return self._apply(X, self._project, np.float32, self._width())
+
+    def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
+        """Return the log-posteriors, before the power.
+
+        Parameters
+        ----------
+        X : array of shape (n, n_features)
+
+        Returns
+        -------
+        logs : float64 array of shape (n, n_gaussians)
+        """
+        return self._apply(X, self._log_posteriors, np.float64, self._width())
+
+    def _check_params(self) -> None:
+        check_integer("n_gaussians", self.n_gaussians, 2, 1024)
+        check_number("alpha", self.alpha, 0, 1, above=True)
+        check_number("variance", self.variance, 0, 1, above=True)
+        check_integer("n_iter", self.n_iter)
+        if self.max_components is not None:
+            check_integer("max_components", self.max_components)
+        if self.ridge != "auto":
+            check_number('ridge, if not "auto",', self.ridge)
+        if self.absolute_ridge is not None:
+            check_number("absolute_ridge", self.absolute_ridge)
+
+    def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
+        check_rows("n_gaussians", self.n_gaussians, len(X))
+        axes, variances = principal_axes(X, self.max_components or X.shape[1])
+        # The total variance is 1. Like the authors, keep one direction more than reaches the share.
+        kept = np.searchsorted(np.cumsum(variances), self.variance) + 2
+        self.axes_, mean_variance = np.ascontiguousarray(axes[:, :kept]), variances[:kept].mean()
+        scores = product(X, self.axes_)
+        self.ridge_ = float(self._choose_ridge(mean_variance, *scores.shape))
+        self.means_, self.whiteners_, self.log_heights_ = fit_mixture(
+            scores, self.n_gaussians, self.ridge_, self.n_iter, draw_seed(rng)
+        )
+        self.alpha_, self._n_features_out = float(self.alpha), self.n_gaussians
+        blocks = row_blocks(scores, self.n_gaussians)
+        sums = run_all(lambda rows: self._powered(scores[rows]).sum(axis=0), blocks)
+        self.offset_ = np.sum(sums, axis=0) / len(X)
+
+    def _choose_ridge(self, mean_variance: float, n_rows: int, n_dims: int) -> float:
+        if self.absolute_ridge is not None:
+            return self.absolute_ridge / self.scale_ / self.scale_
+        if self.ridge != "auto":
+            return float(self.ridge) * mean_variance
+        return (0.2 + n_dims * self.n_gaussians / n_rows) * mean_variance
+
+    def _mixture(self) -> Mixture:
+        return Mixture(self.means_, self.whiteners_, self.log_heights_)
+
+    def _log_posteriors(self, X: np.ndarray) -> np.ndarray:
+        return log_posteriors(product(X, self.axes_), self._mixture())
+
+    def _powered(self, scores: np.ndarray) -> np.ndarray:
+        # From the logarithm, as a posterior that underflows can still have a sizeable power.
+        return np.exp(np.maximum(self.alpha_ * log_posteriors(scores, self._mixture()), -60))
+
+    def _project(self, X: np.ndarray) -> np.ndarray:
+        return self._powered(product(X, self.axes_)) - self.offset_

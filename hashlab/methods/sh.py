@@ -1,0 +1,48 @@
+"""Spectral hashing."""
+
+import numpy as np
+
+from .base import Hasher
+from .pca import principal_axes
+from .products import product
+
+
+class SH(Hasher):
+    """Spectral hashing (Weiss, Torralba and Fergus, NIPS 2008).
+
+    Treats the data as uniform on its principal box, and keeps the signs of the slowest waves in it.
+
+    Parameters
+    ----------
+    n_bits : int, default 64
+    max_samples : int or None, default 100000
+        The fit draws at most this many rows. The draw is always the same.
+
+    Attributes
+    ----------
+    waves_ : array of shape (n_features, n_bits)
+        Each bit's direction times its frequency.
+    phases_ : array of shape (n_bits,)
+    """
+
+    def __init__(
+        self,
+        n_bits: int = 64,
+        *,
+        max_samples: int | None = 100_000,
+    ) -> None:
+        self.n_bits = n_bits
+        self.max_samples = max_samples
+
+    def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
+        axes, _ = principal_axes(X, self.n_bits)
+        scores = X @ axes
+        lows, lengths = scores.min(axis=0), np.maximum(np.ptp(scores, axis=0), 1e-6)
+        omegas = np.pi * np.arange(1, self.n_bits + 1) / lengths[:, None]
+        slowest = np.argsort(omegas, axis=None, kind="stable")[: self.n_bits]
+        direction, omega = slowest // self.n_bits, omegas.ravel()[slowest]
+        self.waves_ = np.ascontiguousarray(axes[:, direction] * omega, np.float32)
+        self.phases_ = (lows[direction] * omega).astype(np.float32)
+
+    def _project(self, X: np.ndarray) -> np.ndarray:
+        return np.cos(product(X, self.waves_) - self.phases_)

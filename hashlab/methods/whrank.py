@@ -1,0 +1,111 @@
+"""Weighted Hamming ranking."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import log_ndtr
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from .._runtime.checks import check_integer
+from .._runtime.threads import spans
+from ..codes.index import HammingIndex
+from ..codes.packing import pack, unpack
+from .anchors import nearest_anchors
+from .base import Seed, as_generator
+from .encoding import project
+from .features import check_features, training_rows
+
+
+class WhRank(BaseEstimator):
+    """Weighted Hamming ranking (Zhang, Zhang, Tang, Lu and Tian, CVPR 2013).
+
+    Differing in a bit costs much if the query's true neighbours would rarely differ there, and
+    little if the query lies close to that bit's threshold.
+
+    Parameters
+    ----------
+    model : fitted hasher, or pipeline that ends in one
+    n_neighbors : int, default 20
+        True neighbours of each of up to 500 training rows, from which each bit's noise is learnt.
+    max_samples : int, default 20000
+    random_state : int, RandomState, Generator or None
+
+    Attributes
+    ----------
+    shift_, spread_ : arrays of shape (n_bits,)
+        Mean and deviation of a neighbour's value less the query's.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        *,
+        n_neighbors: int = 20,
+        max_samples: int = 20_000,
+        random_state: Seed = None,
+    ) -> None:
+        self.model = model
+        self.n_neighbors = n_neighbors
+        self.max_samples = max_samples
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: None = None) -> Self:
+        """Learn each bit's noise from the rows of X, of shape (n, n_features)."""
+        X, rng = check_features(self, X, reset=True), as_generator(self.random_state)
+        size = min(len(X), check_integer("max_samples", self.max_samples, 2))
+        sample, rows, _, _ = training_rows(X, np.sort(rng.choice(len(X), size, replace=False)), True)
+        k = check_integer("n_neighbors", self.n_neighbors, 1, len(rows) - 1)
+        probes = rng.permutation(len(rows))[:500]
+        near = nearest_anchors(sample[probes], np.ascontiguousarray(sample.T), k + 1)[0][:, 1:]
+        values = project(self.model, X[rows])
+        gaps = values[near] - values[probes, None]
+        self.shift_, self.spread_ = gaps.mean(axis=(0, 1)), gaps.std(axis=(0, 1)) + 1e-12
+        return self
+
+    def bit_weights(self, queries: ArrayLike) -> np.ndarray:
+        """Return the cost of differing in each bit, of shape (n_queries, n_bits)."""
+        check_is_fitted(self)
+        return self._weights(project(self.model, queries))
+
+    def search(
+        self, index: HammingIndex, queries: ArrayLike, k: int = 10, *, shortlist: int | None = None,
+        ties_only: bool = True,
+    ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+        """Search by Hamming distance, then order the shortlist by weighted distance.
+
+        Parameters
+        ----------
+        index : HammingIndex
+            Of codes from the same model.
+        queries : array of shape (n_queries, n_features)
+            Features, not codes.
+        k : int, default 10
+        shortlist : int, optional
+            How many Hamming results are ordered; by default ``max(10 * k, 100)``.
+        ties_only : bool, default True
+            False lets the weights also overrule differences in Hamming distance, as in the paper.
+
+        Returns
+        -------
+        distances, rows : arrays of shape (n_queries, min(k, n))
+            The distances are plain Hamming distances.
+        """
+        check_is_fitted(self)
+        check_integer("k", k)
+        size = max(10 * k, 100) if shortlist is None else check_integer("shortlist", shortlist, k)
+        values = project(self.model, queries)
+        codes, weights = pack(values > 0), self._weights(values)
+        distances, rows = index.search(codes, size)
+        costs = np.empty(rows.shape)
+        for part in spans(len(rows), 2**22 // (size * values.shape[1]) + 1):
+            differ = (index.codes[rows[part]] ^ codes[part, None]).reshape(-1, codes.shape[1])
+            bits = unpack(differ, values.shape[1]).reshape(*rows[part].shape, values.shape[1])
+            costs[part] = np.einsum("qsb,qb->qs", bits, weights[part])
+        order = np.lexsort((costs, distances) if ties_only else (costs,))[:, :k]
+        return np.take_along_axis(distances, order, 1), np.take_along_axis(rows, order, 1)
+
+    def _weights(self, values: np.ndarray) -> np.ndarray:
+        margin = np.clip(np.where(values > 0, 1, -1) * (values + self.shift_) / self.spread_, -6, 6)
+        return log_ndtr(margin) - log_ndtr(-margin)
