@@ -104,6 +104,24 @@ def square_root(_: Any, a: Any) -> Any:
 
 
 @intrinsic
+def lane_sum(_: Any, a: Any) -> Any:
+    """Add up the lanes of a float vector, pairwise and in a fixed order."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        total, width = args[0], a.lanes
+        while width := width // 2:
+            order = ir.VectorType(ir.IntType(32), width)
+            low, high = (
+                builder.shuffle_vector(total, total, order(list(range(start, start + width))))
+                for start in (0, width)
+            )
+            total = builder.fadd(low, high)
+        return builder.extract_element(total, ir.IntType(32)(0))
+
+    return a.dtype(a), emit
+
+
+@intrinsic
 def any_set(_: Any, vector: Any) -> Any:
     """Tell whether an integer vector has a bit set."""
 

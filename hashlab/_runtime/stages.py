@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import wraps
 from threading import Condition
 from typing import Any, ParamSpec, TypeVar
@@ -12,10 +13,21 @@ import numpy as np
 import xxhash
 from cachetools import LRUCache
 
+from .clock import stopwatch
+
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-_active: ContextVar["StageCache | None"] = ContextVar("stage_cache", default=None)
+
+@dataclass
+class Usage:
+    """One ``with`` block's use of a cache, and how long the stages it reused had taken."""
+
+    cache: "StageCache"
+    seconds_saved: float = 0
+
+
+_active: ContextVar[Usage | None] = ContextVar("stage_cache", default=None)
 
 
 def fingerprint(*values: Any) -> str:
@@ -60,25 +72,30 @@ class StageCache:
         self._changed = Condition()
 
     @contextmanager
-    def use(self) -> Iterator[None]:
+    def use(self) -> Iterator[Usage]:
         """Let the fits in this thread's ``with`` block use the cache."""
-        token = _active.set(self)
+        token = _active.set(usage := Usage(self))
         try:
-            yield
+            yield usage
         finally:
             _active.reset(token)
 
-    def _get(self, key: str, compute: Callable[[], Result]) -> Result:
+    def _get(self, key: str, compute: Callable[[], Result], usage: Usage) -> Result:
         with self._changed:
             self._changed.wait_for(lambda: key not in self._running)
             if key in self._results:
-                return copy.deepcopy(self._results[key])
+                result, seconds = self._results[key]
+                usage.seconds_saved += seconds
+                return copy.deepcopy(result)
             self._running.add(key)
         try:
-            result = compute()
-            if _size(result) <= self._results.maxsize:
+            saved_before = usage.seconds_saved
+            with stopwatch() as watch:
+                result = compute()
+            entry = copy.deepcopy(result), watch.seconds + usage.seconds_saved - saved_before
+            if _size(entry) <= self._results.maxsize:
                 with self._changed:
-                    self._results[key] = copy.deepcopy(result)
+                    self._results[key] = entry
             return result
         finally:
             with self._changed:
@@ -91,11 +108,11 @@ def stage(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
 
     @wraps(function)
     def staged(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        cache = _active.get()
-        if cache is None:
+        usage = _active.get()
+        if usage is None:
             return function(*args, **kwargs)
         name = f"{function.__module__}.{function.__qualname__}"
         key = fingerprint(name, *args, *kwargs, *kwargs.values())
-        return cache._get(key, lambda: function(*args, **kwargs))
+        return usage.cache._get(key, lambda: function(*args, **kwargs), usage)
 
     return staged

@@ -7,6 +7,7 @@ process when two threads enter it at once.
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import ContextVar
 from functools import cache
 from threading import Event
 from typing import Any, TypeVar
@@ -17,6 +18,18 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _limit: int | None = None
+# Set by a caller that may lose interest, to a function that says whether it has.
+abandoned: ContextVar[Callable[[], bool] | None] = ContextVar("abandoned", default=None)
+
+
+class Abandoned(BaseException):
+    """Unwinds a computation whose result is no longer wanted, as Ctrl-C would."""
+
+
+def checkpoint() -> None:
+    """Raise `Abandoned` if this thread's work is no longer wanted. Long loops call it."""
+    if (ask := abandoned.get()) is not None and ask():
+        raise Abandoned
 
 
 def set_threads(n_threads: int | None) -> None:
@@ -65,6 +78,7 @@ def run_all(function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[R
     The caller works too, so calls can nest and never wait for a busy pool. An error or Ctrl-C
     ends the call as soon as the running tasks do, so keep tasks short.
     """
+    checkpoint()
     if len(tasks) < 2 or thread_count() < 2:
         return [function(task) for task in tasks]
     results: list[Any] = [None] * len(tasks)
@@ -74,6 +88,7 @@ def run_all(function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[R
     def work() -> None:
         try:
             while not failed.is_set() and (i := next(queue, None)) is not None:
+                checkpoint()
                 results[i] = function(tasks[i])
         except BaseException:
             failed.set()

@@ -6,11 +6,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._runtime.checks import check_integer
+from .._runtime.checks import check_choice, check_integer
 from .._runtime.threads import spans
 from .database import Database
 from .matches import Matches
 from .packing import as_words, check_codes, check_length
+from .spherical import spherical_search
 
 _QUERY_BATCH = 4096
 
@@ -65,7 +66,9 @@ class HammingIndex:
                 self._database = Database(self._buffer[:total], old.whole_segments())
         return self
 
-    def search(self, queries: ArrayLike, k: int = 10) -> tuple[np.ndarray, np.ndarray]:
+    def search(
+        self, queries: ArrayLike, k: int = 10, *, distance: str = "hamming"
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Find each query's k nearest rows.
 
         Parameters
@@ -73,6 +76,8 @@ class HammingIndex:
         queries : uint8 array of shape (n_queries, n_bytes)
         k : int, default 10
             If the index holds fewer than k codes, all of them are returned.
+        distance : {"hamming", "spherical"}
+            The second is the ranking that belongs to `SpH`; its distances are float64.
 
         Returns
         -------
@@ -82,6 +87,9 @@ class HammingIndex:
         """
         database, words = self._database, self._words(queries)
         k = min(check_integer("k", k), len(database.codes))
+        if distance != "hamming":
+            check_choice("distance", distance, ["hamming", "spherical"])
+            return spherical_search(words, as_words(database.codes), k)
         distances, rows = np.empty((len(words), k), np.int32), np.empty((len(words), k), np.int64)
         for batch in spans(len(words), _QUERY_BATCH):
             wanted = np.full(batch.stop - batch.start, k)

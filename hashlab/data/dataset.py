@@ -41,13 +41,17 @@ class Dataset:
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, np.asanyarray(getattr(self, name)))
         if self.features.ndim != 2:
-            raise ValueError(f"features must have shape (n, n_features), got {self.features.shape}.")
+            raise ValueError(
+                f"features must have shape (n, n_features), got {self.features.shape}."
+            )
         if self.ids is None:
             object.__setattr__(self, "ids", np.arange(len(self)))
         for name in ("labels", "images", "ids"):
             column = getattr(self, name)
             if column is not None and len(column) != len(self):
-                raise ValueError(f"There are {len(self)} rows of features but {len(column)} {name}.")
+                raise ValueError(
+                    f"There are {len(self)} rows of features but {len(column)} {name}."
+                )
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """Return the items at the given row numbers."""

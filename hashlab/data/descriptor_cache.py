@@ -20,7 +20,9 @@ class DescriptorCache:
     def get(self, keys: Sequence[str]) -> dict[str, np.ndarray]:
         """Return the vectors of those keys that are known."""
         query = f"SELECT key, data FROM vectors WHERE key IN ({','.join('?' * len(keys))})"
-        return {key: np.frombuffer(data, "<f4") for key, data in self._connection.execute(query, keys)}
+        return {
+            key: np.frombuffer(data, "<f4") for key, data in self._connection.execute(query, keys)
+        }
 
     def put(self, vectors: Mapping[str, np.ndarray]) -> None:
         """Store vectors by key."""

@@ -115,8 +115,12 @@ def describe_readable(
             return sources.reshape(len(sources), -1) / np.float32(255), failures
     settings = f"{descriptor} {_REVISION} "
     features, filled = np.empty((0, 0), np.float32), 0
-    batch_size = 32 if descriptor.size is None else max(2**20 // descriptor.size**2, 64 * thread_count())
-    bar = tqdm(desc=str(descriptor), total=len(sources), unit="image", delay=1, disable=not progress)
+    batch_size = (
+        32 if descriptor.size is None else max(2**20 // descriptor.size**2, 64 * thread_count())
+    )
+    bar = tqdm(
+        desc=str(descriptor), total=len(sources), unit="image", delay=1, disable=not progress
+    )
     with open_cache(cache) as store, bar:
         for batch in spans(len(sources), min(batch_size, 2048)):
             rows = range(batch.start, batch.stop)
@@ -142,13 +146,17 @@ def _sources(images: Any) -> Any:
     if isinstance(images, ImageFiles):
         return list(images.paths)
     if isinstance(images, str | Path):
-        raise ValueError(f"Pass a list of images, or use hashlab.read for a folder; got {images!r}.")
+        raise ValueError(
+            f"Pass a list of images, or use hashlab.read for a folder; got {images!r}."
+        )
     if not len(images):
         raise ValueError("There are no images to describe.")
     if isinstance(images, np.ndarray) and images.dtype.kind not in "OU":
         _check_pixels(images[0])
         return images
-    return [Path(im) if isinstance(im, str | Path) else _check_pixels(np.asarray(im)) for im in images]
+    return [
+        Path(im) if isinstance(im, str | Path) else _check_pixels(np.asarray(im)) for im in images
+    ]
 
 
 def _check_pixels(image: np.ndarray) -> np.ndarray:

@@ -72,7 +72,9 @@ def _filter_bank(size: int, n_scales: int) -> _Bank:
     matters = gains > _NEGLIGIBLE
     supports = np.stack([matters.argmax(axis=2), period - matters[..., ::-1].argmax(axis=2)], 2)
     supports *= matters.any(axis=2, keepdims=True)
-    matrices = (np.ascontiguousarray(m, np.float32) for m in (low_pass, forward, inverse, gains * matters))
+    matrices = (
+        np.ascontiguousarray(m, np.float32) for m in (low_pass, forward, inverse, gains * matters)
+    )
     return _Bank(*matrices, supports)  # type: ignore[call-arg]
 
 
@@ -143,7 +145,9 @@ def _filter(
         for y in range(half):
             for part in range(2):
                 for wave in range(2):
-                    _invert(inverse, first, end, halfway[part, wave * half + y], line[part, wave], 0, 1)
+                    _invert(
+                        inverse, first, end, halfway[part, wave * half + y], line[part, wave], 0, 1
+                    )
             _add_moduli(line, y, cells[f])
 
 

@@ -1,14 +1,20 @@
 """Scoring codes against labels or true neighbours."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._runtime.checks import check_integer
+from .._runtime.checks import check_choice, check_integer
+from .._runtime.threads import spans
 from ..codes.packing import as_words, check_codes, count_distinct
+from ..codes.spherical import spherical_distances
+from .average_precision import expected_hits
 from .histograms import distance_counts, listed_counts, shared_label_counts
-from .relevance import check_neighbors, label_codes
+from .neighbors import check_vectors, comparable
+from .ranking import score_ranking
+from .relevance import Relevance
 from .scores import Scores
 
 
@@ -21,6 +27,7 @@ def evaluate(
     neighbors: ArrayLike | None = None,
     k: int = 1000,
     radius: int = 2,
+    distance: str = "hamming",
 ) -> Scores:
     """Score the Hamming ranking of a database for some queries.
 
@@ -38,6 +45,8 @@ def evaluate(
     k : int, default 1000
         The list length for the scores at k; at most the database's size is used.
     radius : int, default 2
+    distance : {"hamming", "spherical"}
+        The second is the ranking that belongs to `SpH`.
 
     Returns
     -------
@@ -45,40 +54,72 @@ def evaluate(
     """
     codes = check_codes(codes, "codes")
     query_codes = check_codes(query_codes, "query_codes", codes.shape[1])
-    if not len(codes) or not len(query_codes):
-        raise ValueError(f"Nothing to score: {len(query_codes)} queries and {len(codes)} items.")
+    check_choice("distance", distance, ["hamming", "spherical"])
+    truth = Relevance(len(query_codes), len(codes), query_labels, labels, neighbors)
     k, radius = min(check_integer("k", k), len(codes)), check_integer("radius", radius, 0)
     queries, words, n_bins = as_words(query_codes), as_words(codes), 8 * codes.shape[1] + 1
 
-    near = None
-    if neighbors is not None:
-        rows = check_neighbors(neighbors, len(queries), len(words))
-        near = listed_counts(queries, words, rows, n_bins)
-    if query_labels is not None or labels is not None:
-        relevant, relevance = _by_labels(queries, words, query_labels, labels, n_bins)
-    elif near is not None:
-        relevant, relevance = near, f"the {rows.shape[1]:,} true neighbours"
-    else:
-        raise ValueError("Say what is relevant: pass query_labels and labels, or neighbors.")
-    counts = distance_counts(queries, words, None, n_bins)
-    return Scores(counts, relevant, near, k, radius, relevance, count_distinct(codes))
+    if distance == "spherical":
+        scores = score_ranking(
+            lambda block: np.array([spherical_distances(query, words) for query in queries[block]]),
+            truth, k, "spherical Hamming",
+        )  # fmt: skip
+        return replace(scores, n_distinct=count_distinct(codes))
+    counts, recall = distance_counts(queries, words, None, n_bins), None
+    if truth.neighbors is not None:
+        relevant = listed_counts(queries, words, truth.neighbors, n_bins)
+        recall = float(expected_hits(counts, relevant, k).mean() / truth.neighbors.shape[1])
+    if truth.classes is not None:
+        relevant = _label_counts(queries, words, truth, n_bins)
+    return Scores(counts, relevant, k, "Hamming", truth.rule, recall, radius, count_distinct(codes))
 
 
-def _by_labels(
-    queries: np.ndarray, words: np.ndarray, query_labels: Any, labels: Any, n_bins: int
-) -> tuple[np.ndarray, str]:
-    wanted, classes = label_codes(query_labels, labels, len(queries), len(words))
+def evaluate_exact(
+    queries: ArrayLike,
+    X: ArrayLike,
+    query_labels: Any = None,
+    labels: Any = None,
+    *,
+    neighbors: ArrayLike | None = None,
+    k: int = 1000,
+    metric: str = "euclidean",
+) -> Scores:
+    """Score exact search on real-valued features, to set beside the scores of codes.
+
+    Parameters
+    ----------
+    queries : array of shape (n_queries, n_features)
+    X : array of shape (n, n_features)
+    query_labels, labels, neighbors, k
+        As for `evaluate`.
+    metric : {"euclidean", "cosine"}
+
+    Returns
+    -------
+    scores : Scores
+    """
+    queries, X = check_vectors(queries, X, metric)
+    truth = Relevance(len(queries), len(X), query_labels, labels, neighbors)
+    origin = np.median(queries, axis=0).astype(np.float64)
+
+    def distances_of(block: slice) -> np.ndarray:
+        points, out = comparable(queries[block], origin, metric), []
+        for rows in spans(len(X), max(1, 2**21 // X.shape[1])):
+            items = comparable(X[rows], origin, metric)
+            out.append(np.einsum("ij,ij->i", items, items) - 2 * points @ items.T)
+        return np.hstack(out)
+
+    ranking = {"euclidean": "Euclidean"}.get(metric, metric)
+    return score_ranking(distances_of, truth, min(check_integer("k", k), len(X)), ranking)
+
+
+def _label_counts(
+    queries: np.ndarray, words: np.ndarray, truth: Relevance, n_bins: int
+) -> np.ndarray:
+    wanted, classes = truth.wanted, truth.classes
     if classes.ndim == 2:
-        relevant, rule = shared_label_counts(queries, words, wanted, classes, n_bins), "a shared label"
-    else:
-        # The narrowest type lets NumPy sort by radix.
-        order = np.argsort(classes.astype(np.min_scalar_type(classes.max())), kind="stable")
-        ranges = np.searchsorted(classes[order], wanted[:, None] + [0, 1])
-        grouped = as_words(words[order].view(np.uint8))
-        relevant, rule = distance_counts(queries, grouped, ranges, n_bins), "the same label"
-    if not relevant.any():
-        raise ValueError(
-            "No query shares a label with any item. The first of each are "
-            f"{next(iter(query_labels))!r} and {next(iter(labels))!r}."
-        )
-    return relevant, rule
+        return shared_label_counts(queries, words, wanted, classes, n_bins)
+    # The narrowest type lets NumPy sort by radix.
+    order = np.argsort(classes.astype(np.min_scalar_type(classes.max())), kind="stable")
+    ranges = np.searchsorted(classes[order], wanted[:, None] + [0, 1])
+    return distance_counts(queries, as_words(words[order].view(np.uint8)), ranges, n_bins)

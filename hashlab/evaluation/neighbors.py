@@ -27,11 +27,17 @@ def nearest_neighbors(
     rows : int64 array of shape (n_queries, k)
         Nearest first.
     """
+    queries, X = check_vectors(queries, X, metric)
+    return _nearest(queries, X, check_integer("k", k, 1, len(X)), metric)
+
+
+def check_vectors(queries: ArrayLike, X: ArrayLike, metric: str) -> tuple[np.ndarray, np.ndarray]:
+    """Return the queries and X as finite arrays of one width."""
     check_choice("metric", metric, ["euclidean", "cosine"])
     queries, X = check_array(queries, input_name="queries"), check_array(X, input_name="X")
     if queries.shape[1] != X.shape[1]:
         raise ValueError(f"The queries have {queries.shape[1]} features, but X has {X.shape[1]}.")
-    return _nearest(queries, X, check_integer("k", k, 1, len(X)), metric)
+    return queries, X
 
 
 @stage

@@ -10,21 +10,76 @@ from ..codes.packing import as_words
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 
-def label_codes(
+class Relevance:
+    """Which items are relevant to which query: by labels if there are any, else by neighbours.
+
+    Attributes
+    ----------
+    wanted, classes : arrays or None
+        The queries' and the items' labels, as class numbers (1-D) or packed sets of classes (2-D).
+    neighbors : int64 array of shape (n_queries, n_neighbors) or None
+    rule : str
+    """
+
+    def __init__(
+        self, n_queries: int, n_items: int, query_labels: Any, labels: Any, neighbors: Any
+    ) -> None:
+        if not n_queries or not n_items:
+            raise ValueError(f"Nothing to score: {n_queries} queries and {n_items} items.")
+        self.n_queries, self.n_items = n_queries, n_items
+        self.neighbors: Any = None
+        self.wanted: Any = None
+        self.classes: Any = None
+        if neighbors is not None:
+            self.neighbors = _check_neighbors(neighbors, n_queries, n_items)
+            self.rule = f"the {self.neighbors.shape[1]:,} true neighbours"
+        if query_labels is None and labels is None:
+            if neighbors is None:
+                raise ValueError(
+                    "Say what is relevant: pass query_labels and labels, or neighbors."
+                )
+            return
+        self.wanted, self.classes = _label_codes(query_labels, labels, n_queries, n_items)
+        if self.classes.ndim == 1:
+            self.rule, shared = "the same label", np.isin(self.wanted, self.classes)
+        else:
+            self.rule, shared = "a shared label", self.wanted & np.bitwise_or.reduce(self.classes)
+        if not shared.any():
+            raise ValueError(
+                "No query shares a label with any item. The first of each are "
+                f"{_as_array(query_labels)[0]!r} and {_as_array(labels)[0]!r}."
+            )
+
+    def rows_for(self, query: int) -> np.ndarray:
+        """Return the row numbers of the items that are relevant to one query."""
+        if self.classes is None:
+            return self.neighbors[query]
+        if self.classes.ndim == 1:
+            return np.flatnonzero(self.classes == self.wanted[query])
+        return np.flatnonzero((self.classes & self.wanted[query]).any(axis=1))
+
+
+def _label_codes(
     query_labels: Any, labels: Any, n_queries: int, n_items: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return both sides' labels as class numbers (1-D), or as packed sets of classes (2-D)."""
     if query_labels is None or labels is None:
         raise ValueError("Pass both query_labels and labels, or neither.")
     sides = [_as_array(query_labels), _as_array(labels)]
-    for side, name, size in zip(sides, ("query_labels", "labels"), (n_queries, n_items), strict=True):
+    for side, name, size in zip(
+        sides, ("query_labels", "labels"), (n_queries, n_items), strict=True
+    ):
         if side.ndim not in (1, 2) or len(side) != size:
-            raise ValueError(f"{name} must have one entry for each of {size} codes, got {side.shape}.")
+            raise ValueError(
+                f"{name} must have one entry for each of {size} codes, got {side.shape}."
+            )
     if sides[0].shape[1:] != sides[1].shape[1:]:
         raise ValueError(
             f"query_labels of shape {sides[0].shape} do not go with labels of {sides[1].shape}."
         )
-    if sides[0].dtype.kind != sides[1].dtype.kind and "U" in (sides[0].dtype.kind, sides[1].dtype.kind):
+    if sides[0].dtype.kind != sides[1].dtype.kind and "U" in (
+        sides[0].dtype.kind,
+        sides[1].dtype.kind,
+    ):
         sides = [side.astype(object) for side in sides]
     both = np.concatenate(sides)
     if both.ndim == 2:
@@ -77,7 +132,7 @@ def _pack_sets(entries: np.ndarray) -> np.ndarray:
     return as_words(packed)
 
 
-def check_neighbors(neighbors: Any, n_queries: int, n_items: int) -> np.ndarray:
+def _check_neighbors(neighbors: Any, n_queries: int, n_items: int) -> np.ndarray:
     """Return `neighbors` as distinct row numbers, of shape (n_queries, n_neighbors)."""
     rows = np.asarray(neighbors)
     if rows.ndim != 2 or len(rows) != n_queries or not rows.size or rows.dtype.kind not in "iu":

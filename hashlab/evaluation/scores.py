@@ -7,17 +7,8 @@ import numpy as np
 
 from .average_precision import average_precision_of_hits, expected_hits, precision_sums
 
-METRICS = (
-    "map",
-    "map_at_k",
-    "precision_at_k",
-    "radius_precision",
-    "radius_recall",
-    "radius_f1",
-    "empty_lookups",
-    "neighbor_recall",
-    "n_distinct",
-)
+_LOOKUP_METRICS = ("radius_precision", "radius_recall", "radius_f1", "empty_lookups")
+METRICS = ("map", "map_at_k", "precision_at_k", *_LOOKUP_METRICS, "neighbor_recall", "n_distinct")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,30 +21,34 @@ class Scores:
 
     Attributes
     ----------
-    counts, relevant : arrays of shape (n_queries, n_distances)
-        All items and the relevant ones, by distance.
-    neighbors : array of shape (n_queries, n_distances) or None
-        The true neighbours, by distance.
-    k, radius : int
-    relevance : str
-        What counted as relevant.
-    n_distinct : int
+    counts, relevant : arrays of shape (n_queries, n_groups)
+        All items and the relevant ones, in groups from near to far. Under Hamming distance, group
+        d holds the items at distance d.
+    k : int
+    ranking, relevance : str
+        What ordered the items, and what counted as relevant.
+    neighbor_recall : float or None
+        The share of the true neighbours found among the first k, if they were given.
+    radius : int or None
+        The scores within a radius exist only for a ranking by Hamming distance.
+    n_distinct : int or None
         Different codes in the database. Few means that the codes have collapsed.
     """
 
     counts: np.ndarray
     relevant: np.ndarray
-    neighbors: np.ndarray | None
     k: int
-    radius: int
+    ranking: str
     relevance: str
-    n_distinct: int
+    neighbor_recall: float | None = None
+    radius: int | None = None
+    n_distinct: int | None = None
 
     @cached_property
     def average_precision(self) -> np.ndarray:
         """Each query's AP over the whole database, of shape (n_queries,); NaN if left out."""
         totals = self.relevant.sum(axis=1)
-        sums = precision_sums(self.counts, self.relevant)
+        sums = precision_sums(self.counts, self.relevant, self.counts[0].sum())
         return np.clip(sums / np.where(totals > 0, totals, np.nan), 0, 1)
 
     @property
@@ -103,14 +98,6 @@ class Scores:
         """The share of queries with no item within the radius."""
         return float((self._in_radius(self.counts) == 0).mean())
 
-    @property
-    def neighbor_recall(self) -> float | None:
-        """The share of the true neighbours found among the first k; None if none were given."""
-        if self.neighbors is None:
-            return None
-        found = expected_hits(self.counts, self.neighbors, self.k)
-        return float((found / self.neighbors.sum(axis=1)).mean())
-
     def precision_recall_curve(self, n_points: int = 50) -> tuple[np.ndarray, np.ndarray]:
         """Return mean precision and recall, each of shape (at most n_points,), as the list grows.
 
@@ -128,15 +115,18 @@ class Scores:
         """How the scores were measured, in words."""
         left_out = len(self.counts) - len(self._judged[0])
         note = f" ({left_out:,} with nothing relevant left out)" if left_out else ""
+        radius = "" if self.radius is None else f"; lookups within radius {self.radius}"
         return (
-            f"{len(self.counts):,} queries{note}, {self.counts[0].sum():,} items; relevant: "
-            f"{self.relevance}; ties averaged over all orders; mAP over the whole database; "
-            f"mAP@{self.k} divided by the hits in the top {self.k}; radius {self.radius}"
+            f"{len(self.counts):,} queries{note} against {self.counts[0].sum():,} items by "
+            f"{self.ranking} distance; relevant: {self.relevance}; ties averaged over all orders; "
+            f"mAP over the whole database; mAP@{self.k} divided by the hits in the top {self.k}"
+            f"{radius}"
         )
 
     def to_dict(self) -> dict[str, float]:
         """Return the scalar metrics by name."""
-        values = {name: getattr(self, name) for name in METRICS}
+        names = [name for name in METRICS if self.radius is not None or name not in _LOOKUP_METRICS]
+        values = {name: getattr(self, name) for name in names}
         return {name: value for name, value in values.items() if value is not None}
 
     def __repr__(self) -> str:
@@ -146,7 +136,11 @@ class Scores:
     @cached_property
     def _judged(self) -> tuple[np.ndarray, np.ndarray]:
         keep = self.relevant.any(axis=1)
-        return self.counts[keep], self.relevant[keep]
+        return (
+            (self.counts, self.relevant) if keep.all() else (self.counts[keep], self.relevant[keep])
+        )
 
     def _in_radius(self, histogram: np.ndarray) -> np.ndarray:
+        if self.radius is None:
+            raise ValueError(f"Radius scores need Hamming distance, not {self.ranking} distance.")
         return histogram[:, : self.radius + 1].sum(axis=1)

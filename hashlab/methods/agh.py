@@ -73,7 +73,9 @@ class AGH(AnchoredHasher):
     def _n_vectors(self) -> int:
         return -(-self.n_bits // self.n_layers)
 
-    def _embed(self, indices: np.ndarray, squares: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def _embed(
+        self, indices: np.ndarray, squares: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
         n_base = self.base_.shape[1]
         Z = weight_matrix(indices, anchor_weights(squares, self.sigma_).astype(float), n_base)
         roots = np.sqrt(np.maximum(Z.sum(axis=0), 1e-12))

@@ -16,12 +16,10 @@ from .anchors import (
     random_anchors,
 )
 from .base import Hasher, draw_seed
-from .features import unit_length
+from .features import FEW_FEATURES, unit_length
 
 # Base embeddings hold several n_base x n_base matrices.
 MAX_BASE = 10_000
-# Unit length removes a dimension, which rows with fewer features than this cannot spare.
-_FEW_FEATURES = 16
 
 
 class AnchoredHasher(Hasher):
@@ -72,10 +70,8 @@ class AnchoredHasher(Hasher):
         n_base = self._base_size(len(X))
         self.n_neighbors_ = self.n_neighbors or min(50, max(2, n_base // 8))
         if self.center:
-            origin = _lower_quartiles(X)
-            X -= origin
-            self.mean_ = self.mean_ + origin.astype(float) * self.scale_
-        self.unit_length_ = X.shape[1] >= _FEW_FEATURES or not self.center
+            self._measure_from_quantile(X, 0.25)
+        self.unit_length_ = X.shape[1] >= FEW_FEATURES or not self.center
         X = unit_length(X) if self.unit_length_ else X
         self.base_ = self._choose_base(X, y, n_base, draw_seed(rng))
         indices, squares = nearest_anchors(X, self.base_, self.n_neighbors_)
@@ -123,13 +119,3 @@ class AnchoredHasher(Hasher):
 
     def _project(self, X: np.ndarray) -> np.ndarray:
         return blend(*self._tie(X), self.embedding_)
-
-
-def _lower_quartiles(X: np.ndarray) -> np.ndarray:
-    """Return the point from which lengths are measured: each feature's lower quartile.
-
-    For sparse features such as pixels this is the zero that the authors measure from, but it moves
-    with the data. Measuring from the mean would scatter a cluster that lies there.
-    """
-    probe = X[:: max(1, len(X) // 500)]
-    return np.partition(probe, len(probe) // 4, axis=0)[len(probe) // 4]

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from .._runtime.jit import kernel
+from .._runtime.jit import inlined, kernel
 from .._runtime.simd import lanes_above, load, lowest_bit, splat
 from .._runtime.stages import stage
 from .._runtime.threads import run_all, spans
@@ -33,25 +33,37 @@ def nearest_anchors(X: np.ndarray, anchors: np.ndarray, k: int) -> tuple[np.ndar
 @kernel
 def _select(dots: np.ndarray, halves: np.ndarray, indices: np.ndarray, best: np.ndarray) -> None:
     """Keep the largest ``x.a - |a|^2 / 2`` of each row, which are the nearest anchors."""
-    n_anchors, last = len(halves), indices.shape[1] - 1
+    n_anchors = len(halves)
     for i in range(len(dots)):
-        for place in range(last + 1):
-            indices[i, place], best[i, place] = place, -np.inf
+        clear(indices[i], best[i])
         for start in range(0, n_anchors, WIDTH):
             if start + WIDTH <= n_anchors:
                 scores = load(dots, i * n_anchors + start) - load(halves, start)
-                better = lanes_above(scores, splat(best[i, last]))
+                better = lanes_above(scores, splat(best[i, -1]))
             else:
                 better = np.uint64((1 << n_anchors - start) - 1)
             while better:
                 j = start + lowest_bit(better)
                 better &= better - np.uint64(1)
-                score, place = dots[i, j] - halves[j], last
-                if score > best[i, last]:
-                    while place and score > best[i, place - 1]:
-                        best[i, place], indices[i, place] = best[i, place - 1], indices[i, place - 1]
-                        place -= 1
-                    best[i, place], indices[i, place] = score, j
+                offer(indices[i], best[i], j, dots[i, j] - halves[j])
+
+
+@inlined
+def clear(indices: np.ndarray, best: np.ndarray) -> None:
+    """Start a list of the highest scores."""
+    for place in range(len(best)):
+        indices[place], best[place] = 0, -np.inf
+
+
+@inlined
+def offer(indices: np.ndarray, best: np.ndarray, index: int, score: float) -> None:
+    """Insert a score into the descending list `best` if it beats the last."""
+    place = len(best) - 1
+    if score > best[place]:
+        while place and score > best[place - 1]:
+            best[place], indices[place] = best[place - 1], indices[place - 1]
+            place -= 1
+        best[place], indices[place] = score, index
 
 
 def random_anchors(X: np.ndarray, n_anchors: int, seed: int) -> np.ndarray:

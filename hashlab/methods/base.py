@@ -22,7 +22,6 @@ from .features import (
     training_rows,
 )
 
-
 Seed = int | np.random.RandomState | np.random.Generator | None
 
 
@@ -109,6 +108,18 @@ class RowTransformer(
 
         run_all(fill, row_blocks(features, width))
         return out
+
+    def _measure_from_quantile(self, X: np.ndarray, quantile: float) -> None:
+        """Move the origin of the sample X, and of later rows, to a low quantile of each feature.
+
+        This precedes scaling to unit length. For sparse features such as pixels that origin is
+        zero, yet it moves with the data. From the mean, a cluster that lies there would scatter.
+        """
+        probe = X[:: max(1, len(X) // 500)]
+        place = int(quantile * len(probe))
+        origin = np.partition(probe, place, axis=0)[place]
+        X -= origin
+        self.mean_ = self.mean_ + origin.astype(float) * self.scale_
 
     def _width(self) -> int:
         check_is_fitted(self)

@@ -23,7 +23,7 @@ class BRE(LinearHasher):
     n_bits : int, default 64
     n_kernel_points : int, default 50
         Training rows that each bit's hyperplane is built from.
-    n_iter : int, default 300
+    n_iter : int, default 200
         Sweeps; each changes one weight of each bit.
     max_samples : int or None, default 1000
         The fit draws at most this many rows. Time and memory grow with their square,
@@ -43,7 +43,7 @@ class BRE(LinearHasher):
         n_bits: int = 64,
         *,
         n_kernel_points: int = 50,
-        n_iter: int = 300,
+        n_iter: int = 200,
         max_samples: int | None = 1_000,
         random_state: Seed = None,
     ) -> None:
@@ -66,8 +66,10 @@ class BRE(LinearHasher):
         points = X[rng.integers(len(X), size=(self.n_bits, self.n_kernel_points))]
         planes = np.einsum("pq,pqd->pd", rng.normal(0, 1e-3, points.shape[:2]), points)
         bits = planes @ X.T > 0
-        owners = np.repeat(np.arange(len(X)), np.diff(starts))
-        errors = self.n_bits * targets - sum((bit[owners] != bit[others]).astype(int) for bit in bits)
+        owners = np.repeat(np.arange(len(X)), np.diff(starts.astype(int)))
+        errors = self.n_bits * targets - sum(
+            (bit[owners] != bit[others]).astype(int) for bit in bits
+        )
         losses = [np.mean(errors**2)]
         for _ in range(self.n_iter):
             chosen = points[np.arange(self.n_bits), rng.integers(points.shape[1], size=self.n_bits)]
@@ -93,7 +95,7 @@ def _pairs(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     # Stored plus 1, as a sparse sum would drop the zeros.
     half = sparse.csr_array((targets + 1, (first[pairs], second[pairs])), (len(X), len(X)))
     both = half + half.T
-    return both.indptr.astype(np.int64), both.indices.astype(np.int64), both.data - 1
+    return both.indptr.astype(np.uint32), both.indices.astype(np.uint32), both.data - 1
 
 
 @kernel
@@ -114,7 +116,7 @@ def _sweep(
             for place in range(first, end, sign):
                 i, following = order[place], order[place + sign]
                 for e in range(starts[i], starts[i + 1]):
-                    change += (1 - 2 * errors[e]) * (1 if bit[i] == bit[others[e]] else -1)
+                    change += (1 - 2 * errors[e]) * (1 - 2 * (bit[i] ^ bit[others[e]]))
                 bit[i] = not bit[i]
                 if change < best and abs(at[following] - at[i]) > 1e-9:
                     best, steps[p] = change, (at[i] + at[following]) / 2
@@ -126,7 +128,9 @@ def _sweep(
 
 
 @kernel
-def _count_bit(bit: np.ndarray, starts: np.ndarray, others: np.ndarray, errors: np.ndarray, sign: int) -> None:
+def _count_bit(
+    bit: np.ndarray, starts: np.ndarray, others: np.ndarray, errors: np.ndarray, sign: int
+) -> None:
     for i in range(len(bit)):
         for e in range(starts[i], starts[i + 1]):
             errors[e] += sign * (bit[i] != bit[others[e]])

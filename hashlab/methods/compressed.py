@@ -61,7 +61,11 @@ class CompressedHash(AnchoredHasher):
         total = np.sqrt(squared_distances(sample)).sum()
         return max(float(total / (len(sample) * (len(sample) - 1))), 1e-6)
 
-    def _embed(self, indices: np.ndarray, squares: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def _embed(
+        self, indices: np.ndarray, squares: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
         table = rng.normal(0, self.n_bits**-0.5, (self.base_.shape[1], self.n_bits))
         # Weights sum to 1, so the thresholds fold into the table.
-        return table - np.median(blend(indices, anchor_weights(squares, self.sigma_), table), axis=0)
+        return table - np.median(
+            blend(indices, anchor_weights(squares, self.sigma_), table), axis=0
+        )

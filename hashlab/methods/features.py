@@ -12,6 +12,8 @@ from .._runtime.threads import run_all, spans
 _LARGEST = 1e12
 # A training row this many times farther from the centre than most is left out of the fit.
 _OUTLIER_FACTOR = 25
+# Unit length removes a dimension, which rows with fewer features than this cannot spare.
+FEW_FEATURES = 16
 
 
 class NotFiniteError(ValueError):

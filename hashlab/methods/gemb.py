@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from .._runtime.checks import check_integer, check_number, check_rows
 from .._runtime.threads import run_all
 from .base import RowTransformer, Seed, draw_seed
-from .features import row_blocks
+from .features import FEW_FEATURES, row_blocks, unit_length
 from .mixture import Mixture, fit_mixture, log_posteriors
 from .pca import principal_axes
 from .products import product
@@ -33,9 +33,13 @@ class Gemb(RowTransformer):
         Added to the covariances' diagonals, as a share of the mean variance after PCA. "auto"
         grows as the rows for each Gaussian become few.
     absolute_ridge : float or None, default None
-        A ridge in the features' own squared units, in place of `ridge`. The authors use 1e-3.
-    n_iter : int, default 10
-        Rounds of EM.
+        A ridge in the features' own squared units (after `normalize`), in place of `ridge`. The
+        authors use 1e-3.
+    n_iter : int, default 20
+        Rounds of EM. The authors run 10.
+    normalize : bool, default True
+        Scale rows of 16 or more features to unit length first, measured from the features' lowest
+        values. The authors do not.
     max_samples : int or None, default 60000
         The fit draws at most this many rows.
     random_state : int, RandomState, Generator or None
@@ -59,7 +63,8 @@ class Gemb(RowTransformer):
         max_components: int | None = 128,
         ridge: float | str = "auto",
         absolute_ridge: float | None = None,
-        n_iter: int = 10,
+        n_iter: int = 20,
+        normalize: bool = True,
         max_samples: int | None = 60_000,
         random_state: Seed = None,
     ) -> None:
@@ -70,6 +75,7 @@ class Gemb(RowTransformer):
         self.ridge = ridge
         self.absolute_ridge = absolute_ridge
         self.n_iter = n_iter
+        self.normalize = normalize
         self.max_samples = max_samples
         self.random_state = random_state
 
@@ -113,9 +119,16 @@ class Gemb(RowTransformer):
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
         check_rows("n_gaussians", self.n_gaussians, len(X))
+        self.unit_length_ = bool(self.normalize) and X.shape[1] >= FEW_FEATURES
+        if self.unit_length_:
+            self._measure_from_quantile(X, 0.01)
+            unit_length(X)
+        self.centre_ = X.mean(axis=0, dtype=np.float64).astype(np.float32)
+        X -= self.centre_
         axes, variances = principal_axes(X, self.max_components or X.shape[1])
-        # The total variance is 1. Like the authors, keep one direction more than reaches the share.
-        kept = np.searchsorted(np.cumsum(variances), self.variance) + 2
+        total = np.einsum("ij,ij->i", X, X).mean(dtype=np.float64)
+        # Like the authors, keep one direction more than reaches the share.
+        kept = np.searchsorted(np.cumsum(variances), self.variance * total) + 2
         self.axes_, mean_variance = np.ascontiguousarray(axes[:, :kept]), variances[:kept].mean()
         scores = product(X, self.axes_)
         self.ridge_ = float(self._choose_ridge(mean_variance, *scores.shape))
@@ -129,7 +142,8 @@ class Gemb(RowTransformer):
 
     def _choose_ridge(self, mean_variance: float, n_rows: int, n_dims: int) -> float:
         if self.absolute_ridge is not None:
-            return self.absolute_ridge / self.scale_ / self.scale_
+            unit = 1 if self.unit_length_ else self.scale_
+            return self.absolute_ridge / unit / unit
         if self.ridge != "auto":
             return float(self.ridge) * mean_variance
         return (0.2 + n_dims * self.n_gaussians / n_rows) * mean_variance
@@ -137,12 +151,15 @@ class Gemb(RowTransformer):
     def _mixture(self) -> Mixture:
         return Mixture(self.means_, self.whiteners_, self.log_heights_)
 
+    def _scores(self, X: np.ndarray) -> np.ndarray:
+        return product((unit_length(X) if self.unit_length_ else X) - self.centre_, self.axes_)
+
     def _log_posteriors(self, X: np.ndarray) -> np.ndarray:
-        return log_posteriors(product(X, self.axes_), self._mixture())
+        return log_posteriors(self._scores(X), self._mixture())
 
     def _powered(self, scores: np.ndarray) -> np.ndarray:
         # From the logarithm, as a posterior that underflows can still have a sizeable power.
         return np.exp(np.maximum(self.alpha_ * log_posteriors(scores, self._mixture()), -60))
 
     def _project(self, X: np.ndarray) -> np.ndarray:
-        return self._powered(product(X, self.axes_)) - self.offset_
+        return self._powered(self._scores(X)) - self.offset_

@@ -100,17 +100,23 @@ class IMH(AnchoredHasher):
     def _n_vectors(self) -> int:
         return self.n_bits if self.embedding in learners.SPECTRAL else 0
 
-    def _choose_base(self, X: np.ndarray, y: np.ndarray | None, n_base: int, seed: int) -> np.ndarray:
+    def _choose_base(
+        self, X: np.ndarray, y: np.ndarray | None, n_base: int, seed: int
+    ) -> np.ndarray:
         choose = super()._choose_base
         self.base_labels_ = None
         if y is None:
             return choose(X, y, n_base, seed)
         classes, sizes = discriminant.share_base(y, n_base)
         self.base_labels_ = np.repeat(np.arange(len(classes)), sizes)
-        parts = [choose(X[y == c], None, int(size), seed) for c, size in zip(classes, sizes, strict=True)]
+        parts = [
+            choose(X[y == c], None, int(size), seed) for c, size in zip(classes, sizes, strict=True)
+        ]
         return np.hstack(parts)
 
-    def _embed(self, indices: np.ndarray, squares: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def _embed(
+        self, indices: np.ndarray, squares: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
         self.embedding_seed_ = draw_seed(rng)
         problem = learners.Problem(
             self.base_.T, self.n_bits, self.perplexity, self.n_iter, self.embedding_seed_,

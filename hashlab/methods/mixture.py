@@ -16,7 +16,8 @@ from .._runtime.stages import stage
 from .._runtime.threads import run_all, spans
 from .products import HEIGHT, WIDTH, as_float32, six_rows
 
-_NEGLIGIBLE = 1e-5
+_NEGLIGIBLE = 1e-4
+_CHUNK = 128
 
 
 class Mixture(NamedTuple):
@@ -41,7 +42,7 @@ def fit_mixture(X: np.ndarray, n_gaussians: int, ridge: float, n_iter: int, seed
 
 def em_step(X: np.ndarray, mixture: Mixture, ridge: float) -> Mixture:
     """Return the mixture after one round of EM on the float32 rows X."""
-    n_gaussians, d = mixture.means.shape
+    X, (n_gaussians, d) = as_float32(X), mixture.means.shape
     shares = np.empty((n_gaussians, len(X)), np.float32)
 
     def expect(rows: slice) -> None:
@@ -49,20 +50,50 @@ def em_step(X: np.ndarray, mixture: Mixture, ridge: float) -> Mixture:
         shares[:, rows] = weights / weights.sum(axis=0)
 
     run_all(expect, spans(len(X), 1024))
-    means, sizes = mixture.means.astype(np.float64), np.zeros(n_gaussians)
-    covariances = np.zeros((n_gaussians, d, d))
-    for j in range(n_gaussians):
-        rows = np.flatnonzero(shares[j] > _NEGLIGIBLE)
-        if len(rows):
-            roots = np.sqrt(shares[j, rows])
-            scaled = X[rows]
-            scaled -= mixture.means[j]
-            scaled *= roots[:, None]
-            sizes[j] = shares[j, rows].sum(dtype=np.float64)
-            shift = roots @ scaled / sizes[j]
-            means[j] += shift
-            covariances[j] = scaled.T @ scaled / sizes[j] - np.outer(shift, shift)
-    return _factor(means, covariances, sizes + 1e-10, ridge)
+    # A column of ones beside the features gives the sums and the size with the same product.
+    n_panels = d // WIDTH + 1
+    moments = np.zeros((n_gaussians, n_panels * WIDTH + HEIGHT, n_panels * WIDTH))
+
+    def gather(j: int) -> None:
+        panels = np.zeros((n_panels, _CHUNK, WIDTH), np.float32)
+        columns = np.zeros((d + 1, _CHUNK + 1), np.float32)
+        _add_moments(X, shares[j], means[j], moments[j], panels, columns, np.empty(WIDTH, "f4"))
+
+    means = as_float32(mixture.means)
+    run_all(gather, range(n_gaussians))
+    sizes = moments[:, d, d] + 1e-10
+    shifts = moments[:, d, :d] / sizes[:, None]
+    covariances = moments[:, :d, :d] / sizes[:, None, None] - shifts[:, :, None] * shifts[:, None]
+    return _factor(means + shifts, covariances, sizes, ridge)
+
+
+@kernel
+def _add_moments(
+    X: np.ndarray, shares: np.ndarray, mean: np.ndarray, moments: np.ndarray,
+    panels: np.ndarray, columns: np.ndarray, line: np.ndarray,
+) -> None:  # fmt: skip
+    """Add the lower triangle of ``sum_i shares_i v_i v_i'``, where ``v_i = (x_i - mean, 1)``."""
+    d, count = len(mean), 0
+    for i in range(len(X)):
+        if shares[i] > _NEGLIGIBLE:
+            for p in range(d // WIDTH):
+                centred = load(X, i * d + p * WIDTH) - load(mean, p * WIDTH)
+                store(panels[p], count * WIDTH, centred * splat(shares[i]))
+            for c in range(d // WIDTH * WIDTH, d):
+                panels[-1, count, c % WIDTH] = (X[i, c] - mean[c]) * shares[i]
+            for c in range(d):
+                columns[c, count] = X[i, c] - mean[c]
+            panels[-1, count, d % WIDTH], columns[d, count] = shares[i], 1
+            count += 1
+        if count == _CHUNK or i == len(X) - 1:
+            for p in range(len(panels)):
+                for row in range(p * WIDTH, d + 1, HEIGHT):
+                    sums = six_rows(columns, row, panels[p], count)
+                    for r in range(HEIGHT):
+                        store(line, 0, sums[r])
+                        for c in range(WIDTH):
+                            moments[row + r, p * WIDTH + c] += line[c]
+            count = 0
 
 
 def _factor(means: np.ndarray, covariances: np.ndarray, sizes: np.ndarray, ridge: float) -> Mixture:

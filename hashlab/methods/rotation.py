@@ -4,6 +4,7 @@ import numpy as np
 
 from .._runtime.jit import kernel
 from .._runtime.stages import stage
+from .._runtime.threads import checkpoint
 
 
 def polar(matrix: np.ndarray) -> np.ndarray:
@@ -25,6 +26,7 @@ def learn_rotation(V: np.ndarray, n_bits: int, n_iter: int, seed: int) -> np.nda
     # B'V for all bits at -1. Few bits flip in a round, so it is updated and not computed anew.
     correlation = np.tile(-V.sum(axis=0, dtype=np.float64), (n_bits, 1))
     for _ in range(n_iter):
+        checkpoint()
         np.matmul(V, rotation.astype(np.float32), out=values)
         if not _follow_flips(V, values, bits, correlation):
             break

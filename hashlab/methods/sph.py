@@ -55,7 +55,9 @@ class SpH(Hasher):
             self.pivots_, self.thresholds_ = pivots.T.copy(), np.median(squares, axis=1)
             inside = (squares <= self.thresholds_[:, None]).astype(np.float32)
             excess = (inside @ inside.T / (len(X) / 4) - 1) * pairs
-            if not pairs.any() or (abs(excess[pairs]).mean() <= 0.1 and excess[pairs].std() <= 0.15):
+            if not pairs.any() or (
+                abs(excess[pairs]).mean() <= 0.1 and excess[pairs].std() <= 0.15
+            ):
                 break
             forces = excess.sum(axis=1, keepdims=True) * pivots - excess @ pivots
             pivots = pivots + forces / (2 * self.n_bits)
@@ -63,4 +65,6 @@ class SpH(Hasher):
                 break
 
     def _project(self, X: np.ndarray) -> np.ndarray:
-        return self.thresholds_ + 2 * product(X, self.pivots_) - np.einsum("ij,ij->i", X, X)[:, None]
+        return (
+            self.thresholds_ + 2 * product(X, self.pivots_) - np.einsum("ij,ij->i", X, X)[:, None]
+        )

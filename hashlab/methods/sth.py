@@ -57,7 +57,9 @@ class STH(LinearHasher):
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
         if self.n_bits >= len(X):
-            raise ValueError(f"n_bits={self.n_bits} needs more rows than that, got n_samples={len(X)}.")
+            raise ValueError(
+                f"n_bits={self.n_bits} needs more rows than that, got n_samples={len(X)}."
+            )
         graph = cosine_graph(unit_length(X.copy()), min(self.n_neighbors, max(1, len(X) // 3)))
         vectors = laplacian_eigenvectors(graph, self.n_bits, rng)
         self._set_planes(*BitClassifiers(X, self.C).fit(vectors > np.median(vectors, axis=0)))
@@ -71,7 +73,9 @@ def cosine_graph(X: np.ndarray, k: int) -> sparse.csr_array:
     return graph.maximum(graph.T)
 
 
-def laplacian_eigenvectors(graph: sparse.csr_array, count: int, rng: np.random.Generator) -> np.ndarray:
+def laplacian_eigenvectors(
+    graph: sparse.csr_array, count: int, rng: np.random.Generator
+) -> np.ndarray:
     """Solve ``(D - W) v = mu D v`` for the `count` smallest mu, leaving out the constant vector."""
     n, roots = graph.shape[0], np.sqrt(graph.sum(axis=1))
     normalized, constant = (graph / roots / roots[:, None]).tocsr(), roots / np.linalg.norm(roots)

@@ -30,7 +30,11 @@ class BitClassifiers:
 
     def fit(self, bits: np.ndarray, max_iter: int = 60) -> tuple[np.ndarray, np.ndarray]:
         """Return weights (d, n_bits) and intercepts (n_bits,) for boolean labels (n, n_bits)."""
-        signs, design, ridge = np.where(bits, np.float32(1), np.float32(-1)), self._design, self._ridge
+        signs, design, ridge = (
+            np.where(bits, np.float32(1), np.float32(-1)),
+            self._design,
+            self._ridge,
+        )
         w = np.zeros((len(ridge), bits.shape[1]), np.float32)
         w = w if self._solution is None else self._solution
         slack = 1 - signs * (design @ w)
@@ -44,8 +48,12 @@ class BitClassifiers:
             gain, length = signs * (design @ direction), np.zeros(bits.shape[1], np.float32)
             for _ in range(2):  # Newton's method along the direction
                 active = gain * (slack > 0)
-                slope = _dots(ridge * (w + length * direction), direction) - 2 * _dots(active, slack)
-                step = -slope / (_dots(ridge * direction, direction) + 2 * _dots(active, gain) + 1e-30)
+                slope = _dots(ridge * (w + length * direction), direction) - 2 * _dots(
+                    active, slack
+                )
+                step = -slope / (
+                    _dots(ridge * direction, direction) + 2 * _dots(active, gain) + 1e-30
+                )
                 slack -= step * gain
                 length += step
             w = w + length * direction

@@ -55,7 +55,9 @@ class WhRank(BaseEstimator):
         """Learn each bit's noise from the rows of X, of shape (n, n_features)."""
         X, rng = check_features(self, X, reset=True), as_generator(self.random_state)
         size = min(len(X), check_integer("max_samples", self.max_samples, 2))
-        sample, rows, _, _ = training_rows(X, np.sort(rng.choice(len(X), size, replace=False)), True)
+        sample, rows, _, _ = training_rows(
+            X, np.sort(rng.choice(len(X), size, replace=False)), True
+        )
         k = check_integer("n_neighbors", self.n_neighbors, 1, len(rows) - 1)
         probes = rng.permutation(len(rows))[:500]
         near = nearest_anchors(sample[probes], np.ascontiguousarray(sample.T), k + 1)[0][:, 1:]

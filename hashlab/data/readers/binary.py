@@ -39,7 +39,9 @@ def read_texmex(path: Path) -> np.ndarray:
     with path.open("rb") as file:
         width = int.from_bytes(file.read(4), "little", signed=True)
     if not 1 <= width <= MAX_FEATURES:
-        raise ValueError(f"{path} claims vectors of length {width}; 1 to {MAX_FEATURES:,} are read.")
+        raise ValueError(
+            f"{path} claims vectors of length {width}; 1 to {MAX_FEATURES:,} are read."
+        )
     if path.stat().st_size % (4 + width * dtype.itemsize):
         raise ValueError(f"{path} is damaged: it does not hold whole vectors of length {width}.")
     records = np.memmap(path, [("width", "<i4"), ("values", dtype, (width,))], mode="r")

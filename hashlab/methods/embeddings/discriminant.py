@@ -18,5 +18,9 @@ def project(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     points = points.astype(float)
     means = np.array([points[labels == c].mean(axis=0) for c in range(labels.max() + 1)])[labels]
     within = (points - means).T @ (points - means)
-    within += (1e-2 * within.trace() + 1e-6 * (points**2).sum() + 1e-30) / len(within) * np.eye(len(within))
+    within += (
+        (1e-2 * within.trace() + 1e-6 * (points**2).sum() + 1e-30)
+        / len(within)
+        * np.eye(len(within))
+    )
     return points @ eigh(means.T @ means, within)[1][:, ::-1][:, : labels.max()]

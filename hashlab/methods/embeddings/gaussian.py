@@ -37,7 +37,9 @@ def sne(points: np.ndarray, n_dims: int, perplexity: float, n_iter: int, seed: i
 
 
 @stage
-def elastic(points: np.ndarray, n_dims: int, perplexity: float, n_iter: int, seed: int) -> np.ndarray:
+def elastic(
+    points: np.ndarray, n_dims: int, perplexity: float, n_iter: int, seed: int
+) -> np.ndarray:
     """The elastic embedding (Carreira-Perpinan, ICML 2010), raising the repulsion in stages."""
     P, apart = neighbor_probabilities(points, perplexity), squared_distances(points)
     attract, repel = (P + P.T) / 2, apart * len(P) / max(apart.sum(), 1e-30)
@@ -49,7 +51,9 @@ def _pull(weights: np.ndarray, Y: np.ndarray) -> np.ndarray:
     return weights.sum(axis=1, keepdims=True) * Y - weights @ Y
 
 
-def _descend(costs: list[Cost], attract: np.ndarray, n_dims: int, n_iter: int, seed: int) -> np.ndarray:
+def _descend(
+    costs: list[Cost], attract: np.ndarray, n_dims: int, n_iter: int, seed: int
+) -> np.ndarray:
     """Lower each cost in turn, bending the gradient by the Hessian of the attraction."""
     bend = np.linalg.inv(4 * (np.diag(attract.sum(axis=1) + 1e-2) - attract))
     Y = 1e-2 * np.random.default_rng(seed).standard_normal((len(attract), n_dims))

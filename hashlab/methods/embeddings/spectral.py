@@ -19,14 +19,18 @@ def base_graph(points: np.ndarray) -> np.ndarray:
     return np.maximum(graph, graph.T)
 
 
-def training_smoothness(indices: np.ndarray, squares: np.ndarray, sigma: float, m: int) -> np.ndarray:
+def training_smoothness(
+    indices: np.ndarray, squares: np.ndarray, sigma: float, m: int
+) -> np.ndarray:
     """Return T, with ``tr(Y'TY) = sum_ij W_ij |y(x_i) - Y_j|^2`` over the training rows x_i."""
     weights = weight_matrix(indices, np.exp(-squares.astype(float) / sigma**2), m)
     shares = weight_matrix(indices, anchor_weights(squares, sigma).astype(float), m)
     return np.diag(weights.sum(axis=0)) - (shares.T @ weights).toarray()
 
 
-def laplacian_eigenmaps(points: np.ndarray, n_dims: int, extra: np.ndarray | float = 0) -> np.ndarray:
+def laplacian_eigenmaps(
+    points: np.ndarray, n_dims: int, extra: np.ndarray | float = 0
+) -> np.ndarray:
     """Return the smoothest non-constant eigenvectors of the base's Laplacian plus `extra`."""
     graph = base_graph(points)
     values, vectors = np.linalg.eigh(np.diag(graph.sum(axis=1)) - graph + extra)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..._runtime.jit import kernel
 from ..._runtime.stages import stage
+from ..._runtime.threads import checkpoint
 from .affinities import neighbor_probabilities, principal_scores
 
 
@@ -34,6 +35,7 @@ def tsne_steps(P: np.ndarray, n_dims: int, n_iter: int, seed: int) -> Iterator[n
     # The authors' rate of 500 is for 400 points; the gradient shrinks as 1 / m.
     rate = 1.25 * len(P)
     for step in range(n_iter):
+        checkpoint()
         gradient = tsne_gradient(P, Y, 4 if step < min(100, n_iter // 4) else 1, work)
         momentum = 0.5 if step < min(250, n_iter // 4) else 0.8
         _move(Y.ravel(), gradient.ravel(), velocity.ravel(), gains.ravel(), momentum, rate)
@@ -41,7 +43,9 @@ def tsne_steps(P: np.ndarray, n_dims: int, n_iter: int, seed: int) -> Iterator[n
         yield Y
 
 
-def tsne_gradient(P: np.ndarray, Y: np.ndarray, exaggeration: float, work: np.ndarray) -> np.ndarray:
+def tsne_gradient(
+    P: np.ndarray, Y: np.ndarray, exaggeration: float, work: np.ndarray
+) -> np.ndarray:
     """Return ``sum_j (p_ij - q_ij) u_ij (y_i - y_j)``, a quarter of the gradient."""
     np.matmul(Y, np.ascontiguousarray(Y.T), out=work)
     _laplacian(P, work, work.diagonal().copy(), exaggeration, np.empty(len(P), np.float32))
@@ -88,5 +92,7 @@ def _move(
         onward = (gradient[i] > 0) != (velocity[i] > 0)
         gain = gains[i] + np.float32(0.2) if onward else gains[i] * np.float32(0.8)
         gains[i] = max(gain, np.float32(0.01))
-        velocity[i] = np.float32(momentum) * velocity[i] - np.float32(4 * rate) * gains[i] * gradient[i]
+        velocity[i] = (
+            np.float32(momentum) * velocity[i] - np.float32(4 * rate) * gains[i] * gradient[i]
+        )
         Y[i] += velocity[i]

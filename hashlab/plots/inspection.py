@@ -1,0 +1,92 @@
+"""Figures of what happens inside a method, and of the health of its codes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..evaluation.scores import Scores
+from .maps import scatter_map
+from .theme import BLUE, GREY, ORANGE, Spec, axis, figure, layout
+
+
+def _bar(x: Any, y: Any, name: str, color: str, **more: Any) -> Spec:
+    points = {"x": np.asarray(x).tolist(), "y": np.asarray(y).tolist()}
+    return {"type": "bar", "name": name, "marker": {"color": color}} | points | more
+
+
+@figure
+def posteriors(log_posteriors: np.ndarray, alpha: float) -> Spec:
+    """Draw one item's posteriors, given as logarithms of shape (N,), before and after the power."""
+    gaussians = np.arange(1, len(log_posteriors) + 1)
+    traces = [
+        _bar(gaussians, np.exp(alpha * log_posteriors), f"After the power {alpha:g}", ORANGE),
+        _bar(gaussians, np.exp(log_posteriors), "Posterior", BLUE, width=0.4),
+    ]
+    return {"data": traces, "layout": layout(axis("Gaussian"), axis("Value"), barmode="overlay")}
+
+
+@figure
+def posterior_histogram(log_posteriors: np.ndarray, alpha: float) -> Spec:
+    """Draw how posteriors, given as logarithms of shape (n, N), spread before and after the power."""
+    edges, traces = np.linspace(0, 1, 21), []
+    for name, power, color in (
+        ("Posteriors", 1, BLUE),
+        (f"After the power {alpha:g}", alpha, ORANGE),
+    ):
+        counts = np.histogram(np.exp(power * log_posteriors), edges)[0]
+        traces.append(_bar(edges[:-1] + 0.025, counts / log_posteriors.size, name, color))
+    shares = axis("Share of all values", type="log", dtick=1, tickformat="~%")
+    return {"data": traces, "layout": layout(axis("Value"), shares)}
+
+
+@figure
+def bit_balance(bits: np.ndarray) -> Spec:
+    """Draw the share of ones in each column of `bits`, of shape (n, n_bits). Half is best."""
+    half = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 0.5, "y1": 0.5}
+    half["line"] = {"dash": "dot", "color": GREY}
+    trace = _bar(np.arange(1, bits.shape[1] + 1), bits.mean(axis=0), "Share of ones", BLUE)
+    page = layout(axis("Bit"), axis("Share of ones", range=[0, 1]), shapes=[half])
+    return {"data": [trace], "layout": page}
+
+
+@figure
+def bit_correlation(bits: np.ndarray) -> Spec:
+    """Draw the correlations between the columns of `bits`, of shape (n, n_bits)."""
+    centred = bits - bits.mean(axis=0)
+    centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-12)
+    scale = [[0, ORANGE], [0.5, "#F2F2F2"], [1, BLUE]]
+    trace = {"type": "heatmap", "z": (centred.T @ centred).round(2).tolist(), "x0": 1, "y0": 1}
+    trace |= {"zmin": -1, "zmax": 1, "colorscale": scale, "colorbar": {"thickness": 10}}
+    square = {"constrain": "domain", "showgrid": False}
+    down = axis("Bit", autorange="reversed", scaleanchor="x", **square)
+    return {"data": [trace], "layout": layout(axis("Bit", **square), down)}
+
+
+@figure
+def distance_histogram(scores: Scores) -> Spec:
+    """Draw the Hamming distances from the queries to relevant items, and to the others."""
+    relevant = scores.relevant.sum(axis=0)
+    groups = (("Relevant", relevant, BLUE), ("Other", scores.counts.sum(axis=0) - relevant, ORANGE))
+    traces = [
+        _bar(np.arange(len(counts)), counts / max(counts.sum(), 1), name, color, opacity=0.7)
+        for name, counts, color in groups
+    ]
+    page = layout(axis("Hamming distance"), axis("Share of pairs"), barmode="overlay")
+    return {"data": traces, "layout": page}
+
+
+@figure
+def settling(steps: Mapping[int, np.ndarray], labels: Any = None) -> Spec:
+    """Animate points of shape (m, 2), given by step number, with a button that plays them."""
+    scaled = {step: points / max(abs(points).max(), 1e-30) for step, points in steps.items()}
+    spec = scatter_map.spec(scaled[max(scaled)], labels)
+    spec["frames"] = [
+        {"name": str(step), "data": [{"x": points[:, 0], "y": points[:, 1]}]}
+        for step, points in scaled.items()
+    ]
+    play = {"label": "▶ Replay", "method": "animate", "args": [None, {"frame": {"duration": 120}}]}
+    spec["layout"] |= {"annotations": [], "updatemenus": [{"type": "buttons", "buttons": [play]}]}
+    for name in ("xaxis", "yaxis"):
+        spec["layout"][name] |= {"range": [-1.1, 1.1]}
+    return spec

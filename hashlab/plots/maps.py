@@ -1,0 +1,76 @@
+"""Two-dimensional maps of items."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .theme import CLASS_COLORS, GREY, Spec, as_text, axis, figure, layout, marker_of
+
+
+@figure
+def scatter_map(
+    points: np.ndarray,
+    labels: Any = None,
+    *,
+    marks: Mapping[str, np.ndarray] | None = None,
+    query: np.ndarray | None = None,
+    base: np.ndarray | None = None,
+) -> Spec:
+    """Draw items as points, coloured by class, with each class's name at its middle.
+
+    Parameters
+    ----------
+    points : array of shape (n, 2)
+        They form the first trace, in this order.
+    labels : array of shape (n,), optional
+    marks : dict of arrays of shape (m, 2), optional
+        Places to ring in each method's colour and symbol, such as its results.
+    query : array of shape (2,), optional
+    base : array of shape (m, 2), optional
+        Base points, drawn as crosses.
+    """
+
+    def trace(places: np.ndarray, marker: Spec, name: str) -> Spec:
+        x, y = np.array(np.reshape(places, (-1, 2)).T, np.float32, order="C")
+        more = {"name": as_text(name), "hoverinfo": "skip", "marker": marker}
+        return {"type": "scatter", "mode": "markers", "x": x, "y": y} | more
+
+    dots: Spec = {"size": 5, "opacity": 0.75, "color": GREY}
+    names = []
+    if labels is not None:
+        classes, numbers = np.unique(np.asarray(labels), return_inverse=True)
+        last = len(CLASS_COLORS) - 1
+        scale = [[i / last, color] for i, color in enumerate(CLASS_COLORS)]
+        dots |= {"color": (numbers % (last + 1)).astype(np.uint8), "colorscale": scale}
+        dots |= {"cmin": 0, "cmax": last}
+        for i, name in enumerate(classes if len(classes) <= 20 else []):
+            x, y = _densest(points[numbers == i])
+            look = {"bgcolor": "rgba(255,255,255,0.8)", "font": {"color": "#222", "size": 12}}
+            look |= {"bordercolor": CLASS_COLORS[i % (last + 1)], "showarrow": False}
+            names.append({"x": x, "y": y, "text": f"<b>{as_text(name)}</b>"} | look)
+    traces = [trace(points, dots, "Items") | {"hoverinfo": "none"}]
+    if base is not None:
+        cross = {"symbol": "x-thin", "size": 6, "line": {"width": 1.2, "color": "#666"}}
+        traces.append(trace(base, cross, "Base points"))
+    for method, places in (marks or {}).items():
+        ring = marker_of(method, 9) | {"line": {"width": 1.5, "color": "#222"}}
+        traces.append(trace(places, ring, method))
+    if query is not None:
+        star = {
+            "symbol": "star",
+            "size": 19,
+            "color": "white",
+            "line": {"width": 2, "color": "#111"},
+        }
+        traces.append(trace(query, star, "Query"))
+    hidden = axis(visible=False)
+    page = layout(hidden, hidden | {"scaleanchor": "x"}, showlegend=False, annotations=names)
+    return {"data": traces, "layout": page | {"margin": dict.fromkeys("lrtb", 0)}}
+
+
+def _densest(points: np.ndarray) -> list[float]:
+    """Return a point in the largest clump; the mean of a split class could lie in another."""
+    points = points[:300]
+    distances = np.linalg.norm(points[:, None] - points, axis=2)
+    return points[np.quantile(distances, 0.4, axis=1).argmin()].tolist()

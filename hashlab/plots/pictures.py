@@ -1,0 +1,91 @@
+"""Rows of retrieved images as HTML, for notebooks, reports and the dashboard alike."""
+
+import base64
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader
+from markupsafe import Markup
+from PIL import Image
+
+from ..data.dataset import Dataset
+from .theme import color_of
+
+templates = Environment(
+    loader=PackageLoader("hashlab.plots"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+)
+
+
+@dataclass
+class Tile:
+    """One item: its picture, or else its name; a caption; and whether it is a right answer."""
+
+    image: np.ndarray | None
+    name: str
+    caption: str = ""
+    right: bool | None = None
+    key: str | None = None  # makes the tile a button
+
+
+@dataclass
+class Strip:
+    """A titled row of tiles, with a headline figure and a note or an error under the title."""
+
+    title: str
+    tiles: list[Tile] = field(default_factory=list)
+    headline: str = ""
+    note: str = ""
+    error: str = ""
+    stale: bool = False
+
+
+def data_uri(image: np.ndarray) -> str:
+    """Encode a uint8 image for an ``<img>``: small ones exactly, photos as JPEG."""
+    buffer, kind = io.BytesIO(), "png" if max(image.shape) <= 64 else "jpeg"
+    picture = Image.fromarray(image)
+    picture.thumbnail((160, 160))
+    picture.save(buffer, kind)
+    return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"
+
+
+def tile_of(data: Dataset, row: int, caption: str = "", **more: Any) -> Tile:
+    """Return the tile of one item of a data set."""
+    label = data.label_name(row)
+    name = f"{data.ids[row]} ({label})" if label else str(data.ids[row])
+    return Tile(None if data.images is None else data.images[int(row)], name, caption, **more)
+
+
+def render_strips(strips: Sequence[Strip], query: Tile | None = None) -> Markup:
+    """Return self-contained HTML for some strips, with the query beside them."""
+    page = templates.get_template("strips.html")
+    return Markup(page.render(strips=strips, query=query, uri=data_uri, color_of=color_of))
+
+
+def retrieved(
+    database: Dataset, results: Mapping[str, tuple[Any, Any]], queries: Dataset, query: int = 0
+) -> Markup:
+    """Show what each method found for one query. The HTML displays in a notebook cell.
+
+    Parameters
+    ----------
+    database : Dataset
+    results : dict
+        For each method's name, the (distances, rows) that `HammingIndex.search` gave for `queries`.
+    queries : Dataset
+    query : int, default 0
+        Which query to show.
+    """
+    strips = []
+    for method, (distances, rows) in results.items():
+        tiles = [
+            tile_of(database, row, f"{distance:.3g}")
+            for distance, row in zip(distances[query], rows[query], strict=True)
+        ]
+        if database.labels is not None and queries.labels is not None:
+            for tile, row in zip(tiles, rows[query], strict=True):
+                tile.right = bool(database.labels[row] == queries.labels[query])
+        strips.append(Strip(method, tiles))
+    return render_strips(strips, tile_of(queries, query, queries.label_name(query)))

@@ -1,0 +1,131 @@
+"""Figures of the tables that `sweep` returns."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .theme import Spec, as_text, axis, figure, layout, marker_of
+
+
+def _series(table: pd.DataFrame, *plotted: str) -> Iterator[tuple[str, Spec, pd.DataFrame]]:
+    """Yield (name, style, rows) for each method and each setting that is not on an axis."""
+    table = table.dropna(subset=plotted[-1]) if plotted[-1] in table else table.iloc[:0]
+    columns = list(table.columns)
+    end = next((i for i, name in enumerate(columns) if name in ("n_seeds", "seed", "map")), 0)
+    settings = [name for name in columns[:end] if name not in ("method", *plotted)]
+    for method, rows in table.groupby("method", sort=False):
+        varied = [name for name in settings if rows[name].astype(str).nunique() > 1]
+        labels = [", ".join(f"{n}={row[n]}" for n in varied) for _, row in rows.iterrows()]
+        for i, (label, part) in enumerate(rows.groupby(np.array(labels), sort=False)):
+            name, marker = (
+                as_text(f"{method}, {label}" if label else method),
+                marker_of(str(method)),
+            )
+            line = {"color": marker["color"], "dash": ("solid", "dash", "dot", "dashdot")[i % 4]}
+            yield name, {"type": "scatter", "name": name, "marker": marker, "line": line}, part
+
+
+def _numbers(rows: pd.DataFrame, column: str) -> list[float | None]:
+    return [None if pd.isna(value) else float(value) for value in rows[column]]
+
+
+def _spread(rows: pd.DataFrame, column: str, color: str) -> Spec:
+    if f"{column}_std" not in rows:
+        return {"visible": False}
+    return {"array": _numbers(rows, f"{column}_std"), "thickness": 1, "width": 3, "color": color}
+
+
+def _captioned(spec: Spec, table: pd.DataFrame) -> Spec:
+    """Show the protocol on hover, where the table carries one."""
+    if "protocol" in table and len(table):
+        hover = as_text(table["protocol"].iloc[0]).replace("; ", "<br>")
+        note = {"text": "protocol ⓘ", "hovertext": hover, "showarrow": False, "font": {"size": 11}}
+        place = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "opacity": 0.7}
+        spec["layout"]["annotations"] = [note | place]
+    return spec
+
+
+@figure
+def curves(
+    table: pd.DataFrame, x: str = "n_bits", y: str = "map", *, mark: float | None = None,
+    ticks: Any = None,
+) -> Spec:  # fmt: skip
+    """Draw one line a method, with its spread over the seeds.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From `sweep`. A method without the parameter `x` is drawn as a level, dotted line.
+    x, y : str
+        A numeric parameter and a metric.
+    mark : float, optional
+        A value of `x` to point out.
+    ticks : list of numbers, optional
+        The values on the x axis, by default those in the table.
+    """
+    if x not in table:
+        raise ValueError(f"The table has no column {x!r}; it has {', '.join(table.columns)}.")
+    ticks = sorted(map(float, table[x].dropna().unique() if ticks is None else ticks)) or [1.0]
+    traces = []
+    for _, style, rows in _series(table, x, y):
+        hover = {"hovertemplate": "%{y:.3f}"}
+        if rows[x].isna().all():
+            level = {"x": [ticks[0], ticks[-1]], "y": 2 * [rows[y].mean()], "mode": "lines"}
+            traces.append(style | hover | level | {"line": style["line"] | {"dash": "dot"}})
+            continue
+        rows = rows.sort_values(x)
+        points = {"x": _numbers(rows, x), "y": _numbers(rows, y), "mode": "lines+markers"}
+        traces.append(
+            style | hover | points | {"error_y": _spread(rows, y, style["line"]["color"])}
+        )
+    along = axis(x, tickvals=ticks, ticktext=[f"{tick:g}" for tick in ticks])
+    if ticks[0] >= 1:
+        along |= {"type": "log", "range": [np.log10(ticks[0]) - 0.06, np.log10(ticks[-1]) + 0.06]}
+    band = {"type": "line", "x0": mark, "x1": mark, "yref": "paper", "y0": 0, "y1": 1}
+    band |= {"layer": "below", "line": {"width": 18, "color": "rgba(128,128,128,0.2)"}}
+    shapes = [] if mark is None else [band]
+    page = layout(along, axis(y), shapes=shapes, showlegend=True, hovermode="x unified")
+    return _captioned({"data": traces, "layout": page}, table)
+
+
+@figure
+def bars(table: pd.DataFrame, y: str = "map") -> Spec:
+    """Draw the column `y` of a table from `sweep` as one bar a row, with its spread."""
+    traces = [
+        {"type": "bar", "orientation": "h", "y": [name], "x": [rows[y].mean()], "name": name}
+        | {"marker": {"color": style["line"]["color"]}, "error_x": _spread(rows, y, "#888")}
+        | {"hovertemplate": "%{x:.3f}"}
+        for name, style, rows in _series(table, y)
+    ]
+    names = axis(autorange="reversed", showgrid=False, ticksuffix=" ", dtick=1)
+    return _captioned({"data": traces, "layout": layout(axis(y), names, showlegend=False)}, table)
+
+
+@figure
+def precision_recall(table: pd.DataFrame) -> Spec:
+    """Draw the precision-recall curve of each row of a table from `sweep`."""
+    traces = [
+        style
+        | {"x": list(rows["recall_curve"].iloc[0]), "y": list(rows["precision_curve"].iloc[0])}
+        | {"mode": "lines+markers", "marker": style["marker"] | {"maxdisplayed": 5, "size": 7}}
+        for _, style, rows in _series(table, "precision_curve")
+    ]
+    page = layout(axis("Recall", range=[0, 1]), axis("Precision", rangemode="tozero"))
+    return _captioned({"data": traces, "layout": page | {"showlegend": True}}, table)
+
+
+@figure
+def frontier(table: pd.DataFrame, along: str = "balance") -> Spec:
+    """Draw mAP against neighbour recall: a line for a method swept `along` a parameter, else a point."""
+    traces = []
+    for name, style, rows in _series(table, along, "map"):
+        swept = along in rows and rows[along].notna().sum() > 1
+        rows = rows.sort_values(along) if swept else rows
+        texts = [f"{value:g}" for value in rows[along]] if swept else [name] * len(rows)
+        points = {"x": _numbers(rows, "neighbor_recall"), "y": _numbers(rows, "map"), "text": texts}
+        mode = {"mode": "lines+markers+text" if swept else "markers", "textposition": "top right"}
+        traces.append(style | points | mode | {"marker": style["marker"] | {"size": 11}})
+    page = layout(axis("neighbor_recall"), axis("map"), showlegend=True)
+    return _captioned({"data": traces, "layout": page}, table)

@@ -1,0 +1,106 @@
+"""Colours, names and the common layout."""
+
+import zlib
+from collections.abc import Callable
+from functools import update_wrapper
+from html import escape
+from typing import Any, Generic, ParamSpec
+
+import plotly.graph_objects as go
+
+Arguments = ParamSpec("Arguments")
+Spec = dict[str, Any]
+
+# Okabe and Ito's and Paul Tol's palettes for colour-blind readers, less what fails on dark pages.
+BLUE, ORANGE, GREEN, PINK, RED, SKY, GREY = (
+    "#0077BB", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#888888",
+)  # fmt: skip
+CLASS_COLORS = (BLUE, ORANGE, GREEN, PINK, SKY, RED, "#7766DD", "#AAAA00", "#AA3377", "#99A3AD")
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "star", "cross", "x")
+# Colours repeat among so many methods, so each also has its own pair of colour and symbol.
+_STYLES = {
+    "IMH-tSNE": (0, 0), "Gemb + ITQ": (1, 1), "ITQ": (2, 2), "AtlasHash": (5, 5),
+    "IMH-LE": (4, 3), "IMH-LE-B": (3, 4), "IMH-SNE": (1, 3), "IMH-LLE": (2, 4),
+    "IMH-elastic": (6, 1), "IMH-diffusion": (7, 2), "IMH-PCA": (8, 6), "IMH-rotated": (5, 7),
+    "IMH-supervised": (9, 5), "AGH": (3, 0), "AGH-2": (8, 1), "SH": (6, 3), "SpH": (7, 4),
+    "PCAH": (9, 6), "LSH": (9, 0), "STH": (5, 3), "BRE": (1, 7), "BA": (4, 1), "KMH": (6, 6),
+    "CompressedHash": (0, 7), "Gemb + BA": (3, 2), "Exact search": (9, 7),
+}  # fmt: skip
+
+TITLES = {
+    "n_bits": "Code length (bits)",
+    "n_base": "Base size m",
+    "n_neighbors": "Neighbours k",
+    "n_gaussians": "Gaussians N",
+    "map": "mAP",
+    "map_by_class": "mAP, mean of the classes",
+    "map_at_k": "mAP@k",
+    "precision_at_k": "Precision@k",
+    "radius_precision": "Radius-2 precision",
+    "radius_recall": "Radius-2 recall",
+    "radius_f1": "Radius-2 F1",
+    "empty_lookups": "Empty lookups",
+    "neighbor_recall": "Neighbour recall",
+    "n_distinct": "Distinct codes",
+    "fit_seconds": "Fit (s)",
+    "encode_seconds": "Encode (s)",
+    "bytes": "Bytes an item",
+}
+
+
+def _style(method: str) -> tuple[int, int]:
+    return _STYLES.get(method) or divmod(zlib.crc32(method.encode()) % 72, len(_SYMBOLS))
+
+
+def color_of(method: str) -> str:
+    """Return the colour in which a method is drawn, as "#RRGGBB"."""
+    return CLASS_COLORS[_style(method)[0]]
+
+
+def marker_of(method: str, size: float = 8) -> Spec:
+    """Return a method's Plotly marker."""
+    return {"color": color_of(method), "symbol": _SYMBOLS[_style(method)[1]], "size": size}
+
+
+def as_text(value: Any) -> str:
+    """Keep users' text from being read as Plotly's markup."""
+    return escape(str(value), quote=False).replace("%{", "%\u200b{")
+
+
+def axis(title: str = "", **more: Any) -> Spec:
+    """Return an axis, titled by a column's name or by any text."""
+    line = "rgba(128,128,128,0.18)"
+    text = {"text": TITLES.get(title, title), "standoff": 6}
+    return {"title": text, "gridcolor": line, "zeroline": False, "automargin": True} | more
+
+
+def layout(x: Spec, y: Spec, **more: Any) -> Spec:
+    """Return the layout that all figures start from."""
+    return {
+        "template": {},
+        "font": {"family": "system-ui, sans-serif", "size": 13},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
+        "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "x": 0},
+        "hovermode": "closest",
+        "xaxis": x,
+        "yaxis": y,
+    } | more
+
+
+class figure(Generic[Arguments]):
+    """Turn a function that builds a plain dict into one that returns a Figure.
+
+    The dict stays available as ``.spec``: live views use it, as validating costs many milliseconds.
+    """
+
+    def __init__(self, build: Callable[Arguments, Spec]) -> None:
+        self.spec = build
+        update_wrapper(self, build)
+
+    def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> go.Figure:
+        spec = self.spec(*args, **kwargs)
+        spec["layout"] = {"height": 400} | spec["layout"]
+        spec["layout"] |= {"paper_bgcolor": "white", "plot_bgcolor": "white"}
+        return go.Figure(spec)

@@ -1,0 +1,91 @@
+"""The experiments of Hoang et al., "Enhancing Feature Discrimination for Unsupervised Hashing"."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from .. import plots
+from ..data.dataset import Dataset
+from ..evaluation.projection import project_2d
+from ..evaluation.published import GEMB_LENGTHS, gemb_map
+from ..evaluation.splits import split
+from ..methods.gemb import Gemb
+from ..methods.registry import make_model
+from ..plots.report import Section
+from .plan import Plan, Source, title_of
+
+_COMPARED = ["SH", "SpH", "BA", "ITQ", "Gemb + BA", "Gemb + ITQ"]
+_LITERAL = "Gemb + ITQ, authors' settings"
+
+
+def sections(plan: Plan) -> Iterator[Section]:
+    """Run the experiments one after another."""
+    sources = plan.pick(
+        [("mnist-5k", "gist")],
+        [("cifar-10", "gist"), ("cifar-10", "vgg16-fc7"), ("mnist", "gist")],
+        [("labelme-12-50k", "gist"), ("labelme-12-50k", "vgg16-fc7")],
+    )
+    for source in sources:
+        if data := plan.load(source):
+            yield _table(plan, data, source)
+            if source == sources[0] or source[0] == "mnist":
+                yield from _pictures(data, f"Gemb on {title_of(source)}")
+
+
+def _table(plan: Plan, data: Dataset, source: Source) -> Section:
+    lengths = plan.pick([16, 32], list(GEMB_LENGTHS))
+    literal = {"absolute_ridge": 1e-3, "normalize": False, "gemb__n_iter": 10}
+    if source[1] == "vgg16-fc7":
+        # The top 128 principal components hold 73.7 % of the whole descriptor's variance.
+        literal |= {
+            "alpha": 0.05,
+            "variance": 0.65 / (0.737 if data.features.shape[1] == 128 else 1),
+        }
+    tables = [plan.sweep(data, _COMPARED, n_bits=lengths, split="tenth")]
+    for n_bits in lengths:
+        model = make_model("Gemb + ITQ", n_bits=n_bits, **literal)
+        tables.append(plan.sweep(data, {_LITERAL: model}, split="tenth"))
+    table = pd.concat(tables, ignore_index=True)
+    published = [
+        gemb_map(source[0], str(source[1]), method.partition(",")[0], n_bits)
+        for method, n_bits in zip(table.method, table.n_bits, strict=True)
+    ]
+    table.insert(3, "published_map", np.array(published, float))
+    return Section(
+        f"Gemb on {title_of(source)}: the paper's table",
+        "N equals the code length. The paper averages within each class first, as the column "
+        '"mAP, mean of the classes" does.',
+        {
+            "mAP": plots.curves(table, y="map_by_class"),
+            "Precision of the first results": plots.curves(table, y="precision_at_k"),
+        },
+        table,
+    )
+
+
+def _pictures(data: Dataset, name: str) -> Iterator[Section]:
+    parts = split(data)
+    models = {n: parts.fit(Gemb(n, random_state=0)) for n in (32, 64)}
+    shown = parts.database.take(np.arange(min(2000, len(parts.database))))
+    logs, alpha = models[32].predict_log_proba(shown.features), models[32].alpha
+    yield Section(
+        f"{name}: posteriors before and after the power",
+        "With N = 32. Posteriors are nearly all 0 or 1; the power brings the runners-up back.",
+        {
+            "All items": plots.posterior_histogram(logs, alpha),
+            "One item": plots.posteriors(logs[0], alpha),
+        },
+    )
+    labels = [shown.label_name(row) for row in range(len(shown))]
+    plain = project_2d(shown.features).points
+    maps = {"Without Gemb": plain} | {
+        f"N = {n}": project_2d(model.transform(shown.features), start=plain).points
+        for n, model in models.items()
+    }
+    yield Section(
+        f"{name}: t-SNE maps",
+        f"{len(shown):,} items, coloured by class. The sizes of clusters and the gaps between them "
+        "say little.",
+        {caption: plots.scatter_map(points, labels) for caption, points in maps.items()},
+    )

@@ -1,0 +1,74 @@
+"""Both papers' experiments as one report."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from .._runtime.checks import check_choice, check_integer
+from .._runtime.files import replacing
+from ..plots.report import Section, render_report
+from . import gemb_paper, imh_paper
+from .output import check_report_path, to_csv, write_report
+from .plan import Plan
+
+_PAPERS = {"imh": imh_paper.sections, "gemb": gemb_paper.sections}
+
+
+def reproduce(
+    folder: str | Path = "hashlab-report",
+    scale: str = "full",
+    *,
+    paper: str | None = None,
+    seeds: int | None = None,
+    announce: Callable[[str], None] = lambda _: None,
+    **options: Any,
+) -> Path:
+    """Run the experiments of the IMH and Gemb papers, and write report.html and a CSV for each.
+
+    Parameters
+    ----------
+    folder : path
+    scale : {"quick", "full", "large"}
+        "quick" needs no download. "full" uses MNIST, CIFAR-10 and siftsmall. "large" adds LabelMe,
+        SIFT1M and GIST1M, and computes VGG features. Data that cannot be had is named in the report.
+    paper : {"imh", "gemb"}, optional
+        Only this paper.
+    seeds : int, optional
+        By default 1 at the quick scale, else 3.
+    announce : callable, optional
+        Told the title of each finished section.
+    **options
+        Passed to `sweep`.
+
+    Returns
+    -------
+    report : Path
+    """
+    check_choice("scale", scale, ["quick", "full", "large"])
+    check_choice("paper", paper, [None, *_PAPERS])
+    seeds = check_integer("seeds", (1 if scale == "quick" else 3) if seeds is None else seeds)
+    plan, report, sections = Plan(scale, seeds, options), Path(folder) / "report.html", []
+    check_report_path(report)
+    report.parent.mkdir(parents=True, exist_ok=True)
+    for run in _PAPERS.values() if paper is None else [_PAPERS[paper]]:
+        for section in run(plan):
+            sections.append(section)
+            if section.table is not None:
+                stem = re.sub(r"\W+", "-", section.title.lower().replace("'", ""))
+                with replacing(report.with_name(f"{stem}.csv")) as file:
+                    file.write(to_csv(section.table).encode())
+            announce(section.title)
+    if not sections:
+        raise FileNotFoundError(
+            f"No data to run on; try --quick. {next(iter(plan.skipped.values()))}"
+        )
+    for name, cause in plan.skipped.items():
+        sections.append(Section(f"Left out: {name}", cause))
+        announce(f"Left out {name}: {cause}")
+    summary = (
+        f"At the {scale} scale, with each method's defaults. Sweeps show the mean and standard "
+        f"deviation over {seeds} seed{'s' * (seeds > 1)}; a seed draws both the split and the fit."
+    )
+    write_report(report, render_report("IMH and Gemb, reproduced", summary, sections))
+    return report
