@@ -23,6 +23,7 @@ from .methods.base import Hasher as Hasher
 from .methods.bre import BRE as BRE
 from .methods.compressed import CompressedHash as CompressedHash
 from .methods.encoding import encode as encode
+from .methods.encoding import project as project
 from .methods.gemb import Gemb as Gemb
 from .methods.imh import IMH as IMH
 from .methods.itq import ITQ as ITQ

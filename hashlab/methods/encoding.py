@@ -50,7 +50,18 @@ def encode(model: Any, X: Any, *, progress: bool = False) -> np.ndarray:
 
 
 def project(model: Any, X: Any) -> np.ndarray:
-    """Return the real values behind the bits of a hasher, or of a pipeline that ends in one."""
+    """Return the real values behind the bits of a hasher, or of a pipeline that ends in one.
+
+    Parameters
+    ----------
+    model : fitted hasher or pipeline
+    X : array of shape (n, n_features)
+
+    Returns
+    -------
+    values : float32 array of shape (n, n_bits)
+        Positive where the bit is 1.
+    """
     if hasattr(model, "steps"):
         return project(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
     return model.project(X)

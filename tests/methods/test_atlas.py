@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from scipy.optimize import approx_fprime
+
+import hashlab as hl
+from hashlab.methods.atlas import landmarks, tuning
+
+
+def test_keeps_classes_like_imh_and_neighbours_like_itq(mnist):
+    atlas, imh, itq = (
+        mnist.score(mnist.fit(method(64, random_state=0)))
+        for method in (hl.AtlasHash, hl.IMH, hl.ITQ)
+    )
+    assert atlas.map > imh.map + 0.03
+    assert atlas.neighbor_recall > max(imh.neighbor_recall + 0.01, itq.neighbor_recall - 0.07)
+    assert atlas.n_distinct > 2 * imh.n_distinct
+
+
+def test_balance_trades_neighbours_for_classes(mnist):
+    with hl.StageCache().use():
+        scores = [
+            mnist.score(mnist.fit(hl.AtlasHash(32, balance=b, random_state=0))) for b in (0, 0.5, 1)
+        ]
+    assert scores[0].map < scores[1].map < scores[2].map + 0.01
+    assert scores[0].neighbor_recall > scores[1].neighbor_recall > scores[2].neighbor_recall
+
+
+@pytest.mark.parametrize("balance", [0, 0.4, 1])
+def test_gradient_matches_finite_differences(balance, rng):
+    items, neighbors = rng.standard_normal((2, 20, 4))
+    places, weights = 0.4 * rng.standard_normal((20, 2)), 0.4 * rng.standard_normal((4, 6))
+
+    def loss(flat):
+        return tuning.batch_loss(flat.reshape(4, 6), items, neighbors, places, balance)
+
+    expected = approx_fprime(weights.ravel(), lambda flat: loss(flat)[0], 1e-7)
+    assert np.allclose(loss(weights)[1].ravel(), expected, rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize(("n", "least"), [(900, 0.999), (12_000, 0.95)])
+def test_landmark_search_against_exact_search(n, least, rng):
+    points, queries = rng.standard_normal((n, 7), "f4"), rng.standard_normal((200, 7), "f4")
+    rows, distances = landmarks.group_landmarks(points, 0).nearest(queries, 8)
+    assert np.allclose(
+        distances, np.linalg.norm(points[rows] - queries[:, None], axis=2), atol=1e-3
+    )
+    assert (rows[:, :, None] == hl.nearest_neighbors(queries, points, 8)[:, None]).any(
+        2
+    ).mean() > least
+
+
+def test_the_model_does_not_grow_past_its_sample(rng):
+    model = hl.AtlasHash(8, max_samples=300, n_iter=5).fit(rng.random((5000, 6)))
+    assert model.map_.shape == (300, 16)
