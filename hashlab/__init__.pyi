@@ -1,13 +1,17 @@
+from . import lab as lab
 from . import plots as plots
 from ._runtime.stages import StageCache as StageCache
 from ._runtime.threads import set_threads as set_threads
+from .codes.formats import import_codes as import_codes
 from .codes.index import HammingIndex as HammingIndex
 from .codes.matches import Matches as Matches
 from .codes.packing import pack as pack
 from .codes.packing import unpack as unpack
+from .codes.sharded import ShardedIndex as ShardedIndex
 from .data import datasets as datasets
 from .data.dataset import Dataset as Dataset
 from .data.descriptors import describe as describe
+from .data.reading import read as read
 from .evaluation.metrics import evaluate as evaluate
 from .evaluation.metrics import evaluate_exact as evaluate_exact
 from .evaluation.neighbors import nearest_neighbors as nearest_neighbors
@@ -36,6 +40,13 @@ from .methods.sh import SH as SH
 from .methods.sph import SpH as SpH
 from .methods.sth import STH as STH
 from .methods.whrank import WhRank as WhRank
+from .reports.compare import compare as compare
 from .reports.reproduce import reproduce as reproduce
+from .reports.sheets import contact_sheet as contact_sheet
+from .storage.building import build_index as build_index
+from .storage.export import export as export
+from .storage.index import Index as Index
+from .storage.saving import load as load
+from .storage.saving import save as save
 
 __version__: str

@@ -2,7 +2,10 @@ import os
 
 import numpy as np
 import pytest
+from browser import chromium_path
 from hypothesis import HealthCheck, settings
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
 
 import hashlab as hl
 
@@ -40,3 +43,53 @@ def blobs(rng):
     """Six groups of 40 rows with 24 features, and their labels."""
     labels = np.arange(240) % 6
     return 3 * rng.standard_normal((6, 24))[labels] + rng.standard_normal((240, 24)), labels
+
+
+@pytest.fixture
+def photos(tmp_path, rng):
+    """A folder of 40 pictures of mixed sizes: noisy stripes that run across or down."""
+    for i in range(40):
+        stripes = np.sin(np.arange(60 + i) / (2 + i % 5))[:, None, None]
+        pixels = (128 + 60 * stripes + rng.normal(0, 25, (60 + i, 70, 3))).clip(0, 255).astype("u1")
+        folder = tmp_path / "photos" / ("down" if i % 2 else "across")
+        folder.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(pixels.transpose(1, 0, 2) if i % 2 else pixels).save(folder / f"{i:02}.png")
+    return tmp_path / "photos"
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    path = chromium_path()
+    expect.set_options(timeout=90_000)
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=path) as browser,
+    ):
+        yield browser
+
+
+@pytest.fixture
+def visit(chromium):
+    """Open pages. A script error, or a request to another host, fails the test."""
+    problems, pages = [], []
+
+    def guard(route):
+        if route.request.url.startswith(("http://127.0.0.1:", "http://localhost:")):
+            route.continue_()
+        else:
+            problems.append(route.request.url)
+            route.abort()
+
+    def visit(url, width=1280, height=720):
+        page = chromium.new_page(viewport={"width": width, "height": height})
+        page.set_default_timeout(90_000)
+        page.route("http*://**", guard)
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.goto(url)
+        pages.append(page)
+        return page
+
+    yield visit
+    for page in pages:
+        page.close()
+    assert not problems

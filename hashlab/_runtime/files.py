@@ -1,5 +1,6 @@
 """Writing a file so that it is either whole or as it was before."""
 
+import glob
 import os
 import secrets
 from collections.abc import Iterator
@@ -22,4 +23,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         partial.replace(path)
     finally:
+        partial.unlink(missing_ok=True)
+
+
+def remove_partials(path: Path) -> None:
+    """Delete what killed writers of `path` left behind. Call it only under that file's lock."""
+    path = path.resolve()
+    for partial in path.parent.glob(f".{glob.escape(path.name[:100])}.{'[0-9a-f]' * 8}.partial"):
         partial.unlink(missing_ok=True)

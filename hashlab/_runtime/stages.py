@@ -6,14 +6,13 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import wraps
-from threading import Condition
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 import xxhash
-from cachetools import LRUCache
 
 from .clock import stopwatch
+from .memo import Memo
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -45,10 +44,6 @@ def fingerprint(*values: Any) -> str:
     return digest.hexdigest()
 
 
-def _size(value: Any) -> int:
-    return sum(map(_size, value)) if isinstance(value, tuple) else getattr(value, "nbytes", 0) + 64
-
-
 class StageCache:
     """Memory in which fits share their stages: k-means, PCA, base embeddings and mixtures.
 
@@ -67,9 +62,7 @@ class StageCache:
     """
 
     def __init__(self, max_bytes: int = 2**28) -> None:
-        self._results: LRUCache[str, Any] = LRUCache(max_bytes, getsizeof=_size)
-        self._running: set[str] = set()
-        self._changed = Condition()
+        self._memo = Memo(max_bytes)
 
     @contextmanager
     def use(self) -> Iterator[Usage]:
@@ -80,27 +73,19 @@ class StageCache:
         finally:
             _active.reset(token)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._memo.max_bytes,)  # another process starts with an empty one
+
     def _get(self, key: str, compute: Callable[[], Result], usage: Usage) -> Result:
-        with self._changed:
-            self._changed.wait_for(lambda: key not in self._running)
-            if key in self._results:
-                result, seconds = self._results[key]
-                usage.seconds_saved += seconds
-                return copy.deepcopy(result)
-            self._running.add(key)
-        try:
-            saved_before = usage.seconds_saved
+        def timed() -> tuple[Result, float]:
             with stopwatch() as watch:
                 result = compute()
-            entry = copy.deepcopy(result), watch.seconds + usage.seconds_saved - saved_before
-            if _size(entry) <= self._results.maxsize:
-                with self._changed:
-                    self._results[key] = entry
-            return result
-        finally:
-            with self._changed:
-                self._running.discard(key)
-                self._changed.notify_all()
+            usage.seconds_saved -= watch.seconds  # spent and not saved; added back below
+            return result, watch.seconds
+
+        result, seconds = self._memo.get(key, timed)
+        usage.seconds_saved += seconds
+        return copy.deepcopy(result)
 
 
 def stage(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._runtime.checks import check_choice, check_integer
+from .._runtime.cluster import is_dask
 from .._runtime.threads import spans
 from .database import Database
+from .formats import import_codes
 from .matches import Matches
 from .packing import as_words, check_codes, check_length
 from .spherical import spherical_search
@@ -25,9 +27,12 @@ class HammingIndex:
     ----------
     codes : uint8 array of shape (n, n_bytes)
         Packed codes, as from `encode` or `pack`; n may be 0. They are copied, unless the array is
-        read-only (a memory map, say).
+        read-only (a memory map, say). For a Dask array, a `ShardedIndex` is returned.
     n_bits : int, optional
         The code length, when it is not ``8 * n_bytes``.
+    format : str, default "packed"
+        The form of codes made elsewhere; see `import_codes`. Queries and added codes then take
+        that form too.
 
     Attributes
     ----------
@@ -41,8 +46,15 @@ class HammingIndex:
     (array([[0, 1]], dtype=int32), array([[2, 1]]))
     """
 
-    def __init__(self, codes: ArrayLike, n_bits: int | None = None) -> None:
-        codes = check_codes(codes, "codes")
+    def __new__(cls, codes: Any, *args: Any, **kwargs: Any) -> Any:
+        if is_dask(codes):
+            from .sharded import ShardedIndex
+
+            return ShardedIndex(codes, *args, **kwargs)
+        return super().__new__(cls)
+
+    def __init__(self, codes: ArrayLike, n_bits: int | None = None, format: str = "packed") -> None:
+        codes, self.format = import_codes(codes, format), format
         self.n_bits = check_length(codes, n_bits)
         self._buffer = codes.copy() if codes.flags.writeable else codes
         self._database = Database(self._buffer, {})
@@ -54,7 +66,9 @@ class HammingIndex:
 
     def add(self, codes: ArrayLike) -> Self:
         """Append packed codes of shape (n, n_bytes); they take the next row numbers."""
-        codes = check_codes(codes, "The added codes", self.codes.shape[1])
+        codes = check_codes(
+            import_codes(codes, self.format), "The added codes", self.codes.shape[1]
+        )
         with self._adding:
             old, total = self._database, len(self) + len(codes)
             if total > len(self._buffer):
@@ -125,6 +139,8 @@ class HammingIndex:
         return Matches(offsets, rows, distances)
 
     def _words(self, queries: ArrayLike) -> np.ndarray:
+        if self.format != "packed":
+            queries = import_codes(queries, self.format)
         return as_words(check_codes(queries, "The queries", self.codes.shape[1]))
 
     def __len__(self) -> int:
@@ -134,4 +150,4 @@ class HammingIndex:
         return f"HammingIndex({len(self):,} codes of {self.n_bits} bits)"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.codes, self.n_bits)
+        return type(self), (self.codes, self.n_bits), {"format": self.format}

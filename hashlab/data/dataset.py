@@ -14,6 +14,7 @@ class Dataset:
     ----------
     features : array of shape (n, n_features)
     labels : array of shape (n,) or None
+        Or a matrix of 0 and 1 with a column for each class.
     images : indexable or None
         ``images[i]`` is a uint8 array of shape (height, width) or (height, width, 3).
     ids : array of shape (n,)
@@ -25,6 +26,8 @@ class Dataset:
         How the features were computed from the images.
     queries : array of shape (n_queries, n_features) or None
         The data set's own queries, which are not among the items.
+    metric : {"euclidean", "cosine"}
+        What makes two items near, unless a call says otherwise.
     """
 
     features: np.ndarray
@@ -35,6 +38,7 @@ class Dataset:
     class_names: tuple[str, ...] = ()
     descriptor: str | None = None
     queries: np.ndarray | None = None
+    metric: str = "euclidean"
 
     def __post_init__(self) -> None:
         for name in ("features", "labels", "ids", "queries"):
@@ -53,8 +57,8 @@ class Dataset:
                     f"There are {len(self)} rows of features but {len(column)} {name}."
                 )
 
-    def take(self, rows: np.ndarray) -> "Dataset":
-        """Return the items at the given row numbers."""
+    def take(self, rows: Any) -> "Dataset":
+        """Return the items at the given row numbers, or in a slice."""
         return replace(
             self,
             features=self.features[rows],
@@ -67,6 +71,8 @@ class Dataset:
         """Return the class of an item as text, or "" without labels."""
         if self.labels is None:
             return ""
+        if self.labels.ndim == 2:
+            return ", ".join(map(str, np.flatnonzero(self.labels[row])))
         return self.class_names[self.labels[row]] if self.class_names else str(self.labels[row])
 
     def __len__(self) -> int:

@@ -38,16 +38,29 @@ def load(name: str = DEFAULT, descriptor: str | None = None, *, download: bool =
     -------
     data : Dataset
     """
-    check_choice("The data set's name", name, _LOADERS)
     if descriptor is not None:
         Descriptor.parse(descriptor)  # a typo should not cost a download
-    data = replace(_LOADERS[name](download), name=name)
+    data = load_undescribed(name, download)
     if data.images is None:
         if descriptor is not None:
             raise ValueError(f"{name} holds vectors, not images; got descriptor={descriptor!r}.")
         return data
     settings = str(Descriptor.parse(descriptor or "pixels", data.images))
     return replace(data, features=describe(data.images, settings), descriptor=settings)
+
+
+def load_undescribed(name: str, download: bool = True) -> Dataset:
+    """Load a named data set; if it has images, its features have no columns yet."""
+    check_choice("The data set's name", name, _LOADERS)
+    return replace(_LOADERS[name](download), name=name)
+
+
+def on_disk() -> list[str]:
+    """Return the names of the small and medium data sets that need no download now."""
+    folders = {"mnist": "mnist", "fashion-mnist": "fashion-mnist", "siftsmall": "siftsmall"}
+    folders["cifar-10"] = "cifar-10-batches-bin"
+    there = [name for name, folder in folders.items() if any((data_folder() / folder).glob("*"))]
+    return [DEFAULT, "digits", *there]
 
 
 def names() -> tuple[str, ...]:

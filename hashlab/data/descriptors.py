@@ -110,9 +110,9 @@ def describe_readable(
 ) -> tuple[np.ndarray, dict[int, str]]:
     """Describe the images that can be read; also return why each other row could not."""
     sources, failures = _sources(images), {}
-    if isinstance(sources, np.ndarray) and sources.shape[1:3] == (descriptor.size,) * 2:
-        if descriptor.name == ("pixels" if sources.ndim == 4 else "grey-pixels"):
-            return sources.reshape(len(sources), -1) / np.float32(255), failures
+    as_they_are = {"pixels": (descriptor.size,) * 2 + (3,), "grey-pixels": (descriptor.size,) * 2}
+    if isinstance(sources, np.ndarray) and sources.shape[1:] == as_they_are.get(descriptor.name):
+        return sources.reshape(len(sources), -1) / np.float32(255), failures
     settings = f"{descriptor} {_REVISION} "
     features, filled = np.empty((0, 0), np.float32), 0
     batch_size = (
@@ -124,7 +124,7 @@ def describe_readable(
     with open_cache(cache) as store, bar:
         for batch in spans(len(sources), min(batch_size, 2048)):
             rows = range(batch.start, batch.stop)
-            keys = {row: settings + _content_key(sources[row]) for row in rows}
+            keys = {row: settings + content_key(sources[row]) for row in rows}
             vectors = store.get(list(keys.values()))
             unknown = [row for row in rows if keys[row] not in vectors]
             prepared = _prepare_all(sources, unknown, descriptor, failures)
@@ -168,14 +168,15 @@ def _check_pixels(image: np.ndarray) -> np.ndarray:
     return image
 
 
-def _content_key(source: np.ndarray | Path) -> str:
+def content_key(source: np.ndarray | Path) -> str:
+    """Digest an image's pixels, or a file's bytes, in hexadecimal."""
     if isinstance(source, np.ndarray):
-        return f"{source.shape} {xxhash.xxh3_128_hexdigest(source.tobytes())}"
+        return xxhash.xxh3_128_hexdigest(str(source.shape).encode() + source.tobytes())
     try:
         with source.open("rb") as file:
             return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
     except OSError:
-        return "unreadable"  # decoding fails as well, and reports the cause
+        return "0"  # decoding fails as well, and reports the cause
 
 
 def _prepare_all(

@@ -1,6 +1,6 @@
 """One cell of a sweep: fitting, encoding and scoring one model on one split."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,8 +8,24 @@ import pandas as pd
 from .._runtime.clock import stopwatch
 from .._runtime.stages import StageCache
 from ..methods.encoding import encode
+from ..methods.registry import make_model
 from .scores import Scores
 from .splits import Split
+
+
+class Cell(NamedTuple):
+    """One run: a method (None for exact search), its name, its parameters and a seed."""
+
+    name: str
+    method: Any
+    params: dict[str, Any]
+    seed: int
+
+    def model(self) -> Any:
+        """Build the unfitted model."""
+        if self.method is None:
+            return None
+        return make_model(self.method, random_state=self.seed, **self.params)
 
 
 def measure(model: Any, split: Split, stages: StageCache, distance: str) -> dict[str, Any]:
@@ -35,7 +51,7 @@ def measure(model: Any, split: Split, stages: StageCache, distance: str) -> dict
 
 def _record(scores: Scores, split: Split) -> dict[str, Any]:
     record: dict[str, Any] = scores.to_dict()
-    if split.relevance == "labels":
+    if split.relevance == "labels" and np.ndim(split.queries.labels) == 1:  # type: ignore[arg-type]
         by_class = pd.Series(scores.average_precision).groupby(split.queries.labels).mean()
         record["map_by_class"] = float(by_class.mean())
     # Curves of real-valued rankings have a group for each relevant item, and are costly.

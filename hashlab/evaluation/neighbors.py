@@ -7,7 +7,7 @@ from sklearn.utils import check_array
 
 from .._runtime.checks import check_choice, check_integer
 from .._runtime.stages import stage
-from .._runtime.threads import spans
+from .._runtime.threads import run_all, spans
 
 
 def nearest_neighbors(
@@ -52,6 +52,25 @@ def _nearest(queries: np.ndarray, X: np.ndarray, k: int, metric: str) -> np.ndar
         best = np.argsort(distances, axis=1, kind="stable")[:, :k]
         distances, rows = np.take_along_axis(distances, best, 1), np.take_along_axis(rows, best, 1)
     return rows
+
+
+def distances_between(vectors: np.ndarray, others: np.ndarray, metric: str) -> np.ndarray:
+    """Return Euclidean or cosine distances along the last axis, of arrays that broadcast."""
+    vectors = np.asarray(vectors, float)
+    gaps = comparable(others, vectors, metric)
+    gaps -= comparable(vectors, vectors, metric)
+    squares = np.einsum("...d,...d->...", gaps, gaps)
+    return squares / 2 if metric == "cosine" else np.sqrt(squares)
+
+
+def nearest_to(
+    vector: np.ndarray, X: np.ndarray, k: int, metric: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distances and the rows of the k nearest to one vector."""
+    blocks = spans(len(X), 2**16 // X.shape[1] + 1)
+    distances = np.hstack(run_all(lambda rows: distances_between(vector, X[rows], metric), blocks))
+    rows = np.argsort(distances, kind="stable")[:k]
+    return distances[rows], rows
 
 
 def comparable(X: np.ndarray, origin: np.ndarray, metric: str) -> np.ndarray:

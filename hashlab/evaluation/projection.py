@@ -4,12 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._runtime.files import replacing
+from .._runtime.stages import fingerprint
 from .._runtime.threads import checkpoint
+from ..data.folders import cache_folder
 from ..methods.anchors import blend, nearest_anchors
 from ..methods.features import standardize, training_rows
 from ..methods.linear import pad_columns
 from ..methods.pca import principal_axes
 from ..methods.products import product
+
+# With and without exaggeration: few, as a map should follow a slider.
+_STEPS = (50, 150)
 
 
 class Map(NamedTuple):
@@ -36,7 +42,9 @@ class Map(NamedTuple):
         return blend(near, (weights / weights.sum(axis=1, keepdims=True)).astype("f4"), self.points)
 
 
-def project_2d(vectors: np.ndarray, *, start: np.ndarray | None = None, seed: int = 0) -> Map:
+def project_2d(
+    vectors: np.ndarray, *, start: np.ndarray | None = None, seed: int = 0, cache: bool = False
+) -> Map:
     """Map vectors to the plane with t-SNE.
 
     Parameters
@@ -46,27 +54,45 @@ def project_2d(vectors: np.ndarray, *, start: np.ndarray | None = None, seed: in
     start : array of shape (n, 2), optional
         Another map of the same items. Starting from it keeps the two alike.
     seed : int, default 0
+    cache : bool, default False
+        Keep the map on disk, by the content of the vectors.
 
     Returns
     -------
     map : Map
         Its ``points`` have shape (n, 2).
     """
-    from openTSNE import TSNE
-
     vectors = np.asarray(vectors)
     sample, _, mean, scale = training_rows(vectors, np.arange(len(vectors)), True)
     axes = principal_axes(sample, 50)[0]
     scores = product(standardize(vectors, mean, scale), axes)
-    # Equal codes are common, and Barnes-Hut cannot split equal points.
-    rng = np.random.default_rng(seed)
-    jittered = scores + 1e-3 * rng.standard_normal(scores.shape)
-    first = pad_columns(scores[:, :2], 2) if start is None else start
-    first = 1e-4 * (first / (first.std() or 1) + 0.05 * rng.standard_normal(first.shape))
-    tsne = TSNE(
-        perplexity=min(30, (len(vectors) - 1) / 3), initialization=first, neighbors="exact",
-        negative_gradient_method="bh", theta=0.8, early_exaggeration_iter=50, n_iter=150,
-        callbacks=lambda *_: checkpoint(), callbacks_every_iters=10, random_state=seed,
-    )  # fmt: skip
-    points = np.array(tsne.fit(jittered), np.float32)
+    file = (
+        cache_folder() / f"map-{fingerprint(vectors, start, seed, _STEPS)}.npy" if cache else None
+    )
+    if file and file.exists():
+        points = np.load(file)
+    else:
+        points = _tsne(scores, pad_columns(scores[:, :2], 2) if start is None else start, seed)
+        if file:
+            with replacing(file) as stream:
+                np.save(stream, points)
     return Map(points, mean, scale, axes, np.ascontiguousarray(scores.T))
+
+
+def _tsne(scores: np.ndarray, start: np.ndarray, seed: int) -> np.ndarray:
+    from openTSNE import TSNE, affinity, nearest_neighbors
+
+    rng, n = np.random.default_rng(seed), len(scores)
+    # Equal codes are common; the jitter gives each its own neighbours and its own place.
+    scores = scores + 3e-3 * rng.standard_normal(scores.shape, np.float32)
+    start = 1e-4 * (start / (start.std() or 1) + 0.05 * rng.standard_normal(start.shape))
+    near, squares = nearest_anchors(scores, np.ascontiguousarray(scores.T), min(61, n))
+    known = nearest_neighbors.PrecomputedNeighbors(
+        near[:, 1:], np.sqrt(squares[:, 1:], dtype=float)
+    )
+    affinities = affinity.PerplexityBasedNN(knn_index=known, perplexity=known.k / 3)
+    tsne = TSNE(
+        negative_gradient_method="bh", theta=0.8, early_exaggeration_iter=_STEPS[0], n_iter=_STEPS[1],
+        callbacks=lambda *_: checkpoint(), callbacks_every_iters=5, random_state=seed,
+    )  # fmt: skip
+    return np.array(tsne.fit(affinities=affinities, initialization=start), np.float32)

@@ -87,7 +87,7 @@ class Split:
             or self.relevance != "labels"
         ):
             return np.isin(rows, self._nearest[query, : self._n_relevant])
-        return self.database.labels[rows] == self.queries.labels[query]
+        return share_a_label(self.database.labels[rows], self.queries.labels[query])
 
     @property
     def protocol(self) -> str:
@@ -121,13 +121,18 @@ class Split:
         return labels | {"neighbors": self.neighbors if recall else None}
 
 
+def share_a_label(labels: np.ndarray, wanted: Any) -> np.ndarray:
+    """Compare items' labels, or the rows of their label matrix, with one item's."""
+    return labels == wanted if labels.ndim == 1 else (labels * wanted).any(axis=1)
+
+
 def split(
     data: Dataset,
     name: str = "standard",
     seed: int = 0,
     *,
     relevance: str | None = None,
-    metric: str = "euclidean",
+    metric: str | None = None,
     k: int | None = None,
 ) -> Split:
     """Hold out queries from a data set, evenly from each class.
@@ -143,8 +148,8 @@ def split(
     relevance : {"labels", "neighbors"}, optional
         Items with the query's label, or its nearest 2 % (at least 10). By default labels, if the
         data has any.
-    metric : {"euclidean", "cosine"}
-        What makes a true neighbour.
+    metric : {"euclidean", "cosine"}, optional
+        What makes a true neighbour; by default the data set's own, which is mostly Euclidean.
     k : int, optional
         The list length for the scores at k: 1,000, or a tenth of the database (at least 10).
 
@@ -155,6 +160,7 @@ def split(
     if not isinstance(data, Dataset):
         raise TypeError(f"Expected a Dataset, got {type(data).__name__}; use hl.Dataset(X, y).")
     check_choice("The split's name", name, SPLITS)
+    metric = metric or data.metric
     check_choice("metric", metric, ["euclidean", "cosine"])
     labelled = data.labels is not None and data.queries is None
     relevance = relevance or ("labels" if labelled else "neighbors")
@@ -167,7 +173,7 @@ def split(
         queries, database = Dataset(np.asarray(data.queries[rows]), name=data.name), data
     else:
         order = rng.permutation(len(data))
-        if data.labels is not None:
+        if data.labels is not None and data.labels.ndim == 1:
             order = order[np.argsort(pd.factorize(data.labels)[0][order], kind="stable")]
         count = max(1, min(len(data) // 10, SPLITS[name] or len(data)))
         held_out = np.zeros(len(data), bool)

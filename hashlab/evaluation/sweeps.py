@@ -2,39 +2,25 @@
 
 import itertools
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
 from .._runtime.checks import check_choice, check_integer
-from .._runtime.stages import StageCache
 from ..data import datasets
 from ..data.dataset import Dataset
-from ..methods.registry import full_name, make_model, parameter_paths
+from ..methods.registry import label_of, make_model, parameter_paths
 from . import splits
 from .cell_cache import CellCache
-from .cells import measure
+from .cells import Cell
+from .runners import run_here, run_on_cluster
 
 EXACT = "Exact search"
-
-
-class Cell(NamedTuple):
-    """One run: a method (None for exact search), its name, its parameters and a seed."""
-
-    name: str
-    method: Any
-    params: dict[str, Any]
-    seed: int
-
-    def model(self) -> Any:
-        """Build the unfitted model."""
-        if self.method is None:
-            return None
-        return make_model(self.method, random_state=self.seed, **self.params)
 
 
 def sweep(
@@ -44,12 +30,13 @@ def sweep(
     seeds: int | Sequence[int] = 3,
     split: str = "standard",
     relevance: str | None = None,
-    metric: str = "euclidean",
+    metric: str | None = None,
     k: int | None = None,
     distance: str = "hamming",
     per_seed: bool = False,
     cache: bool | str | Path = True,
     progress: bool = True,
+    scheduler: Any = None,
     **grid: Any,
 ) -> pd.DataFrame:
     """Fit and score methods over a grid of parameters and several seeds.
@@ -72,6 +59,8 @@ def sweep(
         Return a row for each seed, without averaging.
     cache : bool or folder, default True
     progress : bool, default True
+    scheduler : address or dask.distributed.Client, optional
+        Spread the cells over this cluster's workers.
     **grid
         A value or a list of values for any parameter, such as ``n_bits=[16, 32, 64]``. A method
         without that parameter runs once.
@@ -91,7 +80,12 @@ def sweep(
     seeds = seeds if isinstance(seeds, Iterable) else range(check_integer("seeds", seeds))
     seeds = list(dict.fromkeys(check_integer("A seed", seed, 0) for seed in seeds))
     cells = _plan(_named(methods), grid, seeds)
-    options: dict[str, Any] = {"name": split, "relevance": relevance, "metric": metric, "k": k}
+    options: dict[str, Any] = {
+        "name": split,
+        "relevance": relevance,
+        "metric": metric or data.metric,
+        "k": k,
+    }
     protocol = splits.split(data, seed=seeds[0], **options).protocol
 
     store, records = None, {}
@@ -100,7 +94,8 @@ def sweep(
         store = CellCache(folder, data.features, data.labels, data.queries, options, distance)
         records = {i: store.get(cell.model(), cell.seed) for i, cell in enumerate(cells)}
     todo = {i: cell for i, cell in enumerate(cells) if records.get(i) is None}
-    finished = _run(data, todo, options, distance)
+    run = run_here if scheduler is None else partial(run_on_cluster, scheduler)
+    finished = run(data, todo, options, distance)
     bar = tqdm(
         finished, data.name, len(todo), leave=False, unit="fit", delay=1, disable=not progress
     )
@@ -131,11 +126,7 @@ def _named(methods: Any) -> dict[str, Any]:
 
 
 def _label(method: Any) -> str:
-    if isinstance(method, str):
-        return EXACT if method.lower() in ("exact", EXACT.lower()) else full_name(method)
-    if hasattr(method, "steps"):
-        return " + ".join(type(step).__name__ for _, step in method.steps)
-    return getattr(method, "__name__", type(method).__name__)
+    return EXACT if str(method).lower() in ("exact", EXACT.lower()) else label_of(method)
 
 
 def _plan(methods: dict[str, Any], grid: dict[str, Any], seeds: list[int]) -> list[Cell]:
@@ -165,24 +156,6 @@ def _plan(methods: dict[str, Any], grid: dict[str, Any], seeds: list[int]) -> li
     if not cells:
         raise ValueError(f"Nothing to run: methods {list(methods)}, seeds {seeds}, grid {grid}.")
     return cells
-
-
-def _run(
-    data: Dataset, cells: dict[int, Cell], options: dict[str, Any], distance: str
-) -> Iterator[tuple[int, dict[str, Any]]]:
-    for seed in dict.fromkeys(cell.seed for cell in cells.values()):
-        split, stages = splits.split(data, seed=seed, **options), StageCache()
-        for i, cell in cells.items():
-            if cell.seed == seed:
-                yield i, run_cell(cell, split, stages, distance)
-
-
-def run_cell(cell: Cell, split: splits.Split, stages: StageCache, distance: str) -> dict[str, Any]:
-    """Return a cell's record, which holds only ``error`` if it failed."""
-    try:
-        return measure(cell.model(), split, stages, distance)
-    except Exception as error:
-        return {"error": f"{type(error).__name__}: {error}"}
 
 
 def _tabulate(cells: list[Cell], records: list[dict[str, Any]], per_seed: bool) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from .._runtime.checks import check_integer
 from .._runtime.jit import inlined, kernel
 from .._runtime.simd import lanes_above, load, lowest_bit, splat
 from .._runtime.stages import stage
@@ -18,6 +19,7 @@ def nearest_anchors(X: np.ndarray, anchors: np.ndarray, k: int) -> tuple[np.ndar
 
     X has shape (n, d) and `anchors` shape (d, m), one in each column. Both results are (n, k).
     """
+    check_integer("The number of nearest anchors", k, 1, anchors.shape[1])
     halves = np.einsum("ij,ij->j", anchors, anchors) / 2
     indices, squares = np.empty((len(X), k), np.int32), np.empty((len(X), k), np.float32)
 
@@ -119,6 +121,8 @@ def weight_matrix(indices: np.ndarray, weights: np.ndarray, n_anchors: int) -> s
 
 def blend(indices: np.ndarray, weights: np.ndarray, table: np.ndarray) -> np.ndarray:
     """Return each item's weighted sum of the rows of `table` that `indices` names."""
+    if indices.size and not 0 <= indices.min() <= indices.max() < len(table):
+        raise ValueError(f"The model is inconsistent: its table has only {len(table)} rows.")
     out = np.zeros((len(indices), table.shape[1]), np.float32)
     _blend(indices, weights, as_float32(table), out)
     return out

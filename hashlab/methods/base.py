@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from .._runtime.checks import check_integer
+from .._runtime.cluster import is_dask
 from .._runtime.threads import run_all
 from ..codes.packing import MAX_BITS
 from .features import (
@@ -18,6 +19,7 @@ from .features import (
     check_features,
     check_finite,
     row_blocks,
+    sample_rows,
     standardize,
     training_rows,
 )
@@ -48,7 +50,7 @@ class RowTransformer(
         Parameters
         ----------
         X : array of shape (n_samples, n_features)
-            Of a memory map, only the sampled rows are read.
+            Of a memory map or a Dask array, only the sampled rows are read.
         y : array of shape (n_samples,), optional
             Withheld from every method but a supervised one.
 
@@ -66,32 +68,33 @@ class RowTransformer(
         return self
 
     def _fit_sample(self, X: ArrayLike, y: ArrayLike | None) -> None:
-        features = check_features(self, X, reset=True)
+        lazy = is_dask(X)
+        features: Any = X if lazy else check_features(self, X, reset=True)
         n_rows = len(features)
         if n_rows < 2:
             raise ValueError(f"Fitting needs at least 2 rows, got n_samples={n_rows}.")
-        if not isinstance(X, np.memmap):
+        if not lazy and not isinstance(X, np.memmap):
             check_finite(features)
-        labels = self._check_labels(y, n_rows) if self._supervised() else None
-
         sampler, rng = as_generator(getattr(self, "random_state", 0)).spawn(2)
         limit = getattr(self, "max_samples", None)
-        if limit is not None and check_integer("max_samples", limit, 2) < n_rows:
-            rows = np.sort(sampler.choice(n_rows, limit, replace=False))
-        else:
-            rows = np.arange(n_rows)
-        sample, rows, self.mean_, self.scale_ = training_rows(
+        limit = n_rows if limit is None else check_integer("max_samples", limit, 2)
+        rows = sample_rows(n_rows, limit, sampler)
+        labels = self._check_labels(y, n_rows)[rows] if self._supervised() else None
+        if lazy:
+            features = check_features(self, features[rows].compute(), reset=True)
+            rows = np.arange(len(rows))
+        sample, kept, self.mean_, self.scale_ = training_rows(
             features, rows, getattr(self, "center", True)
         )
-        self._fit(sample, None if labels is None else labels[rows], rng)
+        self._fit(sample, None if labels is None else labels[np.isin(rows, kept)], rng)
 
     @staticmethod
     def _check_labels(y: ArrayLike | None, n_rows: int) -> np.ndarray:
         if y is None:
             raise ValueError("A supervised fit requires y to be passed, but the target y is None.")
-        if np.shape(y) != (n_rows,):
+        if (y := np.asarray(y)).shape != (n_rows,):
             raise ValueError(f"y must hold one label for each of {n_rows} rows, got {np.shape(y)}.")
-        return np.unique(np.asarray(y), return_inverse=True)[1]
+        return np.unique(y, return_inverse=True)[1]
 
     def _apply(
         self, X: ArrayLike, function: Callable[[np.ndarray], np.ndarray], dtype: Any, width: int

@@ -47,6 +47,13 @@ def check_features(model: Any, X: Any, *, reset: bool) -> np.ndarray:
     return validate_data(model, X, reset=reset, ensure_all_finite=False)
 
 
+def sample_rows(n_rows: int, limit: int, rng: np.random.Generator) -> np.ndarray:
+    """Draw at most `limit` row numbers from all over the array, in order."""
+    return (
+        np.sort(rng.choice(n_rows, limit, replace=False)) if limit < n_rows else np.arange(n_rows)
+    )
+
+
 def row_blocks(X: np.ndarray, width: int = 0) -> list[slice]:
     """Cut X into blocks that stay in cache, also when widened to `width` columns."""
     return spans(len(X), min(max(2**18 // max(X.shape[1], width), 96), 2048))
@@ -67,7 +74,7 @@ def standardize(X: np.ndarray, mean: np.ndarray, scale: float) -> np.ndarray:
     """Return ``(X - mean) / scale`` in float32, having subtracted in float64."""
     native = X.dtype in (np.float32, np.uint8)
     X = read_only(X if native else X.astype(np.float64, copy=False))
-    out = np.empty(X.shape, np.float32)
+    out, mean = np.empty(X.shape, np.float32), mean.reshape(X.shape[1])
     if _standardize(X, read_only(mean), 1 / scale, out):
         check_finite(X)
     return out

@@ -117,6 +117,11 @@ def log_posteriors(X: np.ndarray, mixture: Mixture) -> np.ndarray:
 
 def _relative_log_densities(X: np.ndarray, mixture: Mixture) -> np.ndarray:
     """Return weighted log densities of shape (N, n), less each row's largest."""
+    if (
+        mixture.whiteners.shape != (*mixture.means.shape, X.shape[1])
+        or len(mixture.means.T) != X.shape[1]
+    ):
+        raise ValueError(f"The mixture does not fit rows of {X.shape[1]} features.")
     squares = np.empty((len(mixture.means), -(-len(X) // WIDTH) * WIDTH), np.float32)
     scratch = np.zeros((2, X.shape[1], WIDTH), np.float32)
     _mahalanobis(

@@ -26,6 +26,7 @@ from .sth import STH
 
 METHODS: dict[str, Callable[[], Any]] = {
     "AtlasHash": AtlasHash,
+    "AtlasHash-neighbors": partial(AtlasHash, balance=0),
     "IMH-tSNE": IMH,
     "IMH-SNE": partial(IMH, embedding="sne"),
     "IMH-LE": partial(IMH, embedding="le"),
@@ -69,7 +70,7 @@ def full_name(name: str) -> str:
     """Return a method's name as it is shown, whatever the letter case and punctuation."""
 
     def plain(text: str) -> str:
-        return re.sub(r"[\s_+-]", "", text).lower()
+        return re.sub(r"[\s_+-]", "", text).lower().replace("neighbours", "neighbors")
 
     known = _SHORT_NAMES | {plain(method): method for method in METHODS}
     known = {f"gemb{key}": _GEMB + method for key, method in known.items()} | known
@@ -78,6 +79,15 @@ def full_name(name: str) -> str:
             f"Unknown method {name!r}. Choose from {', '.join(METHODS)}, or 'Gemb + ' before one."
         )
     return known[plain(name)]
+
+
+def label_of(method: Any) -> str:
+    """Return the name under which a method's name, class or model is shown."""
+    if isinstance(method, str):
+        return full_name(method)
+    if hasattr(method, "steps"):
+        return " + ".join(label_of(step) for _, step in method.steps)
+    return getattr(method, "__name__", type(method).__name__)
 
 
 def make_model(method: Any, **params: Any) -> Any:
@@ -115,7 +125,12 @@ def parameter_paths(model: Any, name: str) -> list[str]:
     """Return the paths by which ``model.set_params`` reaches the parameter `name`."""
     if not hasattr(model, "steps"):
         return [name] if name in model.get_params() else []
-    return [path for path in model.get_params() if name in (path, path.partition("__")[2])]
+    return [path for path in model.get_params() if path == name] + [
+        f"{step}__{path}"
+        for step, inner in model.steps
+        if hasattr(inner, "get_params")
+        for path in parameter_paths(inner, name)
+    ]
 
 
 def is_supervised(model: Any) -> bool:

@@ -15,7 +15,7 @@ from ..codes.packing import pack, unpack
 from .anchors import nearest_anchors
 from .base import Seed, as_generator
 from .encoding import project
-from .features import check_features, training_rows
+from .features import check_features, sample_rows, training_rows
 
 
 class WhRank(BaseEstimator):
@@ -54,10 +54,8 @@ class WhRank(BaseEstimator):
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         """Learn each bit's noise from the rows of X, of shape (n, n_features)."""
         X, rng = check_features(self, X, reset=True), as_generator(self.random_state)
-        size = min(len(X), check_integer("max_samples", self.max_samples, 2))
-        sample, rows, _, _ = training_rows(
-            X, np.sort(rng.choice(len(X), size, replace=False)), True
-        )
+        size = check_integer("max_samples", self.max_samples, 2)
+        sample, rows, _, _ = training_rows(X, sample_rows(len(X), size, rng), True)
         k = check_integer("n_neighbors", self.n_neighbors, 1, len(rows) - 1)
         probes = rng.permutation(len(rows))[:500]
         near = nearest_anchors(sample[probes], np.ascontiguousarray(sample.T), k + 1)[0][:, 1:]

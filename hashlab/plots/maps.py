@@ -1,6 +1,6 @@
 """Two-dimensional maps of items."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ def scatter_map(
     marks: Mapping[str, np.ndarray] | None = None,
     query: np.ndarray | None = None,
     base: np.ndarray | None = None,
+    colors: Sequence[str] = CLASS_COLORS,
 ) -> Spec:
     """Draw items as points, coloured by class, with each class's name at its middle.
 
@@ -29,6 +30,8 @@ def scatter_map(
     query : array of shape (2,), optional
     base : array of shape (m, 2), optional
         Base points, drawn as crosses.
+    colors : list of str, optional
+        For the classes in sorted order.
     """
 
     def trace(places: np.ndarray, marker: Spec, name: str) -> Spec:
@@ -40,14 +43,15 @@ def scatter_map(
     names = []
     if labels is not None:
         classes, numbers = np.unique(np.asarray(labels), return_inverse=True)
-        last = len(CLASS_COLORS) - 1
-        scale = [[i / last, color] for i, color in enumerate(CLASS_COLORS)]
+        colors = [*colors, GREY][: max(2, len(colors))]
+        last = len(colors) - 1
+        scale = [[i / last, color] for i, color in enumerate(colors)]
         dots |= {"color": (numbers % (last + 1)).astype(np.uint8), "colorscale": scale}
         dots |= {"cmin": 0, "cmax": last}
         for i, name in enumerate(classes if len(classes) <= 20 else []):
             x, y = _densest(points[numbers == i])
             look = {"bgcolor": "rgba(255,255,255,0.8)", "font": {"color": "#222", "size": 12}}
-            look |= {"bordercolor": CLASS_COLORS[i % (last + 1)], "showarrow": False}
+            look |= {"bordercolor": colors[i % (last + 1)], "showarrow": False}
             names.append({"x": x, "y": y, "text": f"<b>{as_text(name)}</b>"} | look)
     traces = [trace(points, dots, "Items") | {"hoverinfo": "none"}]
     if base is not None:
@@ -65,7 +69,7 @@ def scatter_map(
         }
         traces.append(trace(query, star, "Query"))
     hidden = axis(visible=False)
-    page = layout(hidden, hidden | {"scaleanchor": "x"}, showlegend=False, annotations=names)
+    page = layout(hidden, dict(hidden), showlegend=False, annotations=names)
     return {"data": traces, "layout": page | {"margin": dict.fromkeys("lrtb", 0)}}
 
 

@@ -58,10 +58,15 @@ def tile_of(data: Dataset, row: int, caption: str = "", **more: Any) -> Tile:
     return Tile(None if data.images is None else data.images[int(row)], name, caption, **more)
 
 
-def render_strips(strips: Sequence[Strip], query: Tile | None = None) -> Markup:
-    """Return self-contained HTML for some strips, with the query beside them."""
+def render_strips(strips: Sequence[Strip], query: Tile | None = None, wrap: bool = False) -> Markup:
+    """Return self-contained HTML for some strips, with the query beside them.
+
+    A strip shows the tiles that fit on a line, or with `wrap` all of them, and larger.
+    """
     page = templates.get_template("strips.html")
-    return Markup(page.render(strips=strips, query=query, uri=data_uri, color_of=color_of))
+    return Markup(
+        page.render(strips=strips, query=query, wrap=wrap, uri=data_uri, color_of=color_of)
+    )
 
 
 def retrieved(

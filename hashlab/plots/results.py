@@ -17,7 +17,10 @@ def _series(table: pd.DataFrame, *plotted: str) -> Iterator[tuple[str, Spec, pd.
     settings = [name for name in columns[:end] if name not in ("method", *plotted)]
     for method, rows in table.groupby("method", sort=False):
         varied = [name for name in settings if rows[name].astype(str).nunique() > 1]
-        labels = [", ".join(f"{n}={row[n]}" for n in varied) for _, row in rows.iterrows()]
+        labels = [
+            ", ".join(str(row[n]) if isinstance(row[n], str) else f"{n}={row[n]}" for n in varied)
+            for _, row in rows.iterrows()
+        ]
         for i, (label, part) in enumerate(rows.groupby(np.array(labels), sort=False)):
             name, marker = (
                 as_text(f"{method}, {label}" if label else method),
@@ -100,7 +103,15 @@ def bars(table: pd.DataFrame, y: str = "map") -> Spec:
         for name, style, rows in _series(table, y)
     ]
     names = axis(autorange="reversed", showgrid=False, ticksuffix=" ", dtick=1)
-    return _captioned({"data": traces, "layout": layout(axis(y), names, showlegend=False)}, table)
+    return _captioned(
+        {
+            "data": traces,
+            "layout": layout(
+                axis(y), names, showlegend=False, bargap=max(0.25, 1 - len(traces) / 8)
+            ),
+        },
+        table,
+    )
 
 
 @figure
@@ -126,6 +137,8 @@ def frontier(table: pd.DataFrame, along: str = "balance") -> Spec:
         texts = [f"{value:g}" for value in rows[along]] if swept else [name] * len(rows)
         points = {"x": _numbers(rows, "neighbor_recall"), "y": _numbers(rows, "map"), "text": texts}
         mode = {"mode": "lines+markers+text" if swept else "markers", "textposition": "top right"}
-        traces.append(style | points | mode | {"marker": style["marker"] | {"size": 11}})
+        marker = style["marker"] | {"size": 11}
+        marker["symbol"] += "" if style["line"]["dash"] == "solid" else "-open"
+        traces.append(style | points | mode | {"marker": marker})
     page = layout(axis("neighbor_recall"), axis("map"), showlegend=True)
     return _captioned({"data": traces, "layout": page}, table)

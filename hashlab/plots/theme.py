@@ -24,7 +24,8 @@ _STYLES = {
     "IMH-elastic": (6, 1), "IMH-diffusion": (7, 2), "IMH-PCA": (8, 6), "IMH-rotated": (5, 7),
     "IMH-supervised": (9, 5), "AGH": (3, 0), "AGH-2": (8, 1), "SH": (6, 3), "SpH": (7, 4),
     "PCAH": (9, 6), "LSH": (9, 0), "STH": (5, 3), "BRE": (1, 7), "BA": (4, 1), "KMH": (6, 6),
-    "CompressedHash": (0, 7), "Gemb + BA": (3, 2), "Exact search": (9, 7),
+    "CompressedHash": (0, 7), "Gemb + BA": (3, 2), "AtlasHash-neighbors": (8, 5),
+    "Exact search": (9, 7),
 }  # fmt: skip
 
 TITLES = {
@@ -32,6 +33,7 @@ TITLES = {
     "n_base": "Base size m",
     "n_neighbors": "Neighbours k",
     "n_gaussians": "Gaussians N",
+    "alpha": "Power \N{GREEK SMALL LETTER ALPHA}",
     "map": "mAP",
     "map_by_class": "mAP, mean of the classes",
     "map_at_k": "mAP@k",

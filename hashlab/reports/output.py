@@ -1,9 +1,6 @@
-"""Writing reports and tables without harming files that are not ours."""
+"""Writing reports without harming files that are not ours."""
 
-import re
 from pathlib import Path
-
-import pandas as pd
 
 from .._runtime.files import replacing
 
@@ -28,20 +25,3 @@ def write_report(path: Path, page: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as file:
         file.write(page.encode())
-
-
-def to_csv(table: pd.DataFrame, header: bool = True) -> str:
-    """Return CSV in which a spreadsheet finds no formula: such text gets an apostrophe in front."""
-
-    def inert(value: object) -> object:
-        if hasattr(value, "tolist"):
-            value = value.tolist()
-        return (
-            f"'{value}"
-            if isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value)
-            else value
-        )
-
-    texts = table.select_dtypes(exclude=["number", "bool"]).columns
-    table = table.assign(**{name: table[name].map(inert) for name in texts})
-    return table.to_csv(index=False, header=header, lineterminator="\r\n")

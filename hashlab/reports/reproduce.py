@@ -7,9 +7,10 @@ from typing import Any
 
 from .._runtime.checks import check_choice, check_integer
 from .._runtime.files import replacing
+from .._runtime.spreadsheets import to_csv
 from ..plots.report import Section, render_report
 from . import gemb_paper, imh_paper
-from .output import check_report_path, to_csv, write_report
+from .output import check_report_path, write_report
 from .plan import Plan
 
 _PAPERS = {"imh": imh_paper.sections, "gemb": gemb_paper.sections}

@@ -4,7 +4,7 @@ import pytest
 from sklearn.base import BaseEstimator
 
 import hashlab as hl
-from hashlab.evaluation import sweeps
+from hashlab.evaluation import runners
 from hashlab.methods import anchors
 
 
@@ -67,7 +67,7 @@ def test_one_kmeans_serves_every_k_and_length(data, monkeypatch):
 
 
 def test_resumes_after_an_interruption_and_notices_other_data(data, tmp_path, monkeypatch):
-    calls, original = [], sweeps.measure
+    calls, original = [], runners.measure
 
     def measure(*args):
         calls.append(1)
@@ -78,7 +78,7 @@ def test_resumes_after_an_interruption_and_notices_other_data(data, tmp_path, mo
     def run(data):
         return hl.sweep(data, "ITQ", n_bits=[2, 4, 8, 16], seeds=1, cache=tmp_path)
 
-    monkeypatch.setattr(sweeps, "measure", measure)
+    monkeypatch.setattr(runners, "measure", measure)
     with pytest.raises(KeyboardInterrupt):
         run(data)
     pd.testing.assert_frame_equal(run(data), run(data))

@@ -36,6 +36,11 @@ class Landmarks(NamedTuple):
     def nearest(self, X: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """Return about the k nearest landmarks of each row, and the distances; both (n, k)."""
         X = as_float32(X)
+        # The kernel checks no bounds, and the arrays may come from a file.
+        inside = 0 <= self.starts.min() <= self.starts.max() <= len(self.panels) and k > 0
+        shapes = (self.panels.shape[1:], len(self.starts) - 1)
+        if not inside or shapes != ((X.shape[1] + 1, WIDTH), self.centres.shape[1]):
+            raise ValueError("The model is inconsistent: its landmarks do not fit their cells.")
         cells = nearest_anchors(X, self.centres, min(max(_PROBED_CELLS, k), len(self.starts) - 1))[
             0
         ]

@@ -27,6 +27,13 @@ def tsne(points: np.ndarray, n_dims: int, perplexity: float, n_iter: int, seed: 
     return last
 
 
+def replay(points: np.ndarray, perplexity: float, n_iter: int = 300) -> dict[int, np.ndarray]:
+    """Run t-SNE in two dimensions, to be watched; return the positions at about 40 of its steps."""
+    kept = set(np.geomspace(1, n_iter, 50).round().astype(int).tolist())
+    steps = tsne_steps(joint_probabilities(points, 2, perplexity), 2, n_iter, 0)
+    return {step: Y.copy() for step, Y in enumerate(steps, 1) if step in kept}
+
+
 def tsne_steps(P: np.ndarray, n_dims: int, n_iter: int, seed: int) -> Iterator[np.ndarray]:
     """Minimise KL(P || Q), yielding after each step the one array that is being updated."""
     Y = 1e-4 * np.random.default_rng(seed).standard_normal((len(P), n_dims), np.float32)

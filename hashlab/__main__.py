@@ -1,0 +1,5 @@
+"""``python -m hashlab``."""
+
+from .cli import main
+
+main()

@@ -1,0 +1,55 @@
+"""A bounded memory of results, which several threads can share."""
+
+from collections.abc import Callable, Hashable
+from threading import Condition
+from typing import Any, TypeVar
+
+import numpy as np
+from cachetools import LRUCache
+
+Result = TypeVar("Result")
+
+
+def size_of(value: Any) -> int:
+    """Estimate the bytes of the arrays that a value holds."""
+    if isinstance(value, np.ndarray):
+        return value.nbytes
+    if isinstance(value, tuple | list):
+        return sum(map(size_of, value))
+    return 64 + sum(map(size_of, getattr(value, "__dict__", {}).values()))
+
+
+class Memo:
+    """Computes each key's value once, also when threads ask at the same time.
+
+    Past `max_bytes`, the values unused for longest are dropped.
+    """
+
+    def __init__(self, max_bytes: int) -> None:
+        self.max_bytes = max_bytes
+        self._values: LRUCache[Hashable, Any] = LRUCache(max_bytes, getsizeof=size_of)
+        self._running: set[Hashable] = set()
+        self._changed = Condition()
+
+    def peek(self, key: Hashable) -> Any:
+        """Return the value if it is known, else None."""
+        with self._changed:
+            return self._values.get(key)
+
+    def get(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        """Return the value, computing it if it is not known."""
+        with self._changed:
+            self._changed.wait_for(lambda: key not in self._running)
+            if key in self._values:
+                return self._values[key]
+            self._running.add(key)
+        try:
+            value = compute()
+            if size_of(value) <= self.max_bytes:
+                with self._changed:
+                    self._values[key] = value
+            return value
+        finally:
+            with self._changed:
+                self._running.discard(key)
+                self._changed.notify_all()

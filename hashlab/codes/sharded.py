@@ -1,0 +1,99 @@
+"""Exact search over codes that stay on the workers of a Dask cluster."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._runtime.checks import check_integer
+from .._runtime.cluster import is_dask
+from .index import HammingIndex
+from .matches import Matches
+from .packing import check_codes, check_length
+
+_SHARD_BYTES = 2**25
+_MERGE_WIDTH = 8
+
+
+class ShardedIndex:
+    """A `HammingIndex` in pieces. Results are the same, the order of ties too.
+
+    Only queries and results travel. If a worker dies, Dask computes its shards again.
+
+    Parameters
+    ----------
+    codes : Dask array of shape (n, n_bytes)
+        Packed codes, as `encode` returns for a Dask array. Small chunks are joined.
+    n_bits : int, optional
+    client : dask.distributed.Client, optional
+        By default, Dask's current scheduler.
+    """
+
+    def __init__(self, codes: Any, n_bits: int | None = None, *, client: Any = None) -> None:
+        import dask
+
+        if not is_dask(codes):
+            raise TypeError(f"codes must be a Dask array, got {type(codes).__name__}.")
+        self._empty = check_codes(np.empty((0, *codes.shape[1:]), codes.dtype), "codes")
+        self.n_bits, self._client = check_length(self._empty, n_bits), client
+        if np.isnan(codes.shape[0]):
+            codes = codes.compute_chunk_sizes()
+        self._length = len(codes)
+        # Enough shards for every worker, yet each large enough to be worth a task.
+        rows = min(_SHARD_BYTES // codes.shape[1], max(1, -(-len(codes) // 16)))
+        codes = codes.rechunk((max(rows, *codes.chunks[0]), -1))
+        self._first_rows = np.cumsum([0, *codes.chunks[0]]).tolist()
+        shards = [dask.delayed(HammingIndex)(block) for block in codes.to_delayed().ravel()]
+        self._shards = dask.persist(*shards, scheduler=client)
+
+    def search(self, queries: ArrayLike, k: int = 10) -> tuple[np.ndarray, np.ndarray]:
+        """Find each query's k nearest rows, as `HammingIndex.search` does."""
+        return self._gather(queries, _top, _merge_top, check_integer("k", k))
+
+    def within(self, queries: ArrayLike, radius: int = 2) -> Matches:
+        """Find all rows within `radius` of each query, as `HammingIndex.within` does."""
+        return self._gather(queries, _near, _merge_near, check_integer("radius", radius, 0))
+
+    def _gather(self, queries: ArrayLike, ask: Any, merge: Any, bound: int) -> Any:
+        from dask import delayed
+
+        sent = delayed(check_codes(queries, "The queries", self._empty.shape[1]), traverse=False)
+        shards = zip(self._shards, self._first_rows, strict=False)
+        parts = [delayed(ask)(shard, sent, bound, first) for shard, first in shards]
+        while len(parts) > 1:
+            groups = range(0, len(parts), _MERGE_WIDTH)
+            parts = [delayed(merge)(bound, *parts[i : i + _MERGE_WIDTH]) for i in groups]
+        return parts[0].compute(scheduler=self._client)
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __repr__(self) -> str:
+        return (
+            f"ShardedIndex({len(self):,} codes of {self.n_bits} bits, {len(self._shards)} shards)"
+        )
+
+
+def _top(shard: HammingIndex, queries: np.ndarray, k: int, first: int) -> tuple[np.ndarray, ...]:
+    distances, rows = shard.search(queries, k)
+    return distances, rows + first
+
+
+def _merge_top(k: int, *parts: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...]:
+    # The parts come in row order, so a stable sort keeps ties in it.
+    distances, rows = map(np.hstack, zip(*parts, strict=True))
+    best = np.argsort(distances, axis=1, kind="stable")[:, :k]
+    return np.take_along_axis(distances, best, 1), np.take_along_axis(rows, best, 1)
+
+
+def _near(shard: HammingIndex, queries: np.ndarray, radius: int, first: int) -> Matches:
+    matches = shard.within(queries, radius)
+    return Matches(matches.offsets, matches.rows + first, matches.distances)
+
+
+def _merge_near(radius: int, *parts: Matches) -> Matches:
+    queries = np.hstack([np.repeat(np.arange(len(part)), part.counts) for part in parts])
+    distances = np.hstack([part.distances for part in parts])
+    order = np.lexsort((distances, queries))
+    rows = np.hstack([part.rows for part in parts])
+    return Matches(np.sum([part.offsets for part in parts], axis=0), rows[order], distances[order])

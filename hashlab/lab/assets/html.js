@@ -1,0 +1,22 @@
+export function render({ model, el }) {
+  const box = document.createElement("div")
+  const draw = () => {
+    const hadFocus = box.contains(box.getRootNode().activeElement)
+    const key = hadFocus && box.getRootNode().activeElement.dataset.key
+    box.innerHTML = model.html
+    if (hadFocus) {
+      const buttons = [...box.querySelectorAll("[data-key]")]
+      ;(buttons.find((button) => button.dataset.key === key) ?? buttons[0])?.focus()
+    }
+  }
+  const dim = () => box.setAttribute("aria-busy", model.busy)
+  box.addEventListener("click", (event) => {
+    const key = event.target.closest("[data-key]")?.dataset.key
+    if (key !== undefined) model.send_msg(key)
+  })
+  model.on("html", draw)
+  model.on("busy", dim)
+  draw()
+  dim()
+  return box
+}

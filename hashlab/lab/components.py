@@ -1,0 +1,100 @@
+"""Small building blocks of the page. Each works by keyboard and loads nothing from another host."""
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+import panel as pn
+import param
+from panel.custom import JSComponent
+
+_ASSETS = Path(__file__).with_name("assets")
+STYLE = (_ASSETS / "lab.css").read_text()
+MAX_UPLOAD_BYTES = 10_000_000
+
+
+class Html(JSComponent):
+    """HTML that the server has escaped. Pressing an element with ``data-key`` sets `pressed`."""
+
+    html = param.String("")
+    busy = param.Boolean(False)
+    pressed = param.String("")
+
+    _esm = (_ASSETS / "html.js").read_text()
+    _stylesheets: ClassVar = [STYLE]
+
+    def _handle_msg(self, data: Any) -> None:
+        with param.discard_events(self):
+            self.pressed = ""
+        self.pressed = str(data)
+
+
+class Slider(JSComponent):
+    """A slider over a short list of values, which reports on release."""
+
+    label = param.String()
+    help = param.String()
+    unused = param.Boolean(False)
+    options = param.List()
+    value = param.Number(0)
+
+    _esm = (_ASSETS / "slider.js").read_text()
+    _stylesheets: ClassVar = [STYLE]
+
+
+class Upload(JSComponent):
+    """A button for one picture. Its size is checked before it is sent, as a large one would cut the connection."""
+
+    max_bytes = param.Integer(MAX_UPLOAD_BYTES)
+
+    _esm = (_ASSETS / "upload.js").read_text()
+    _stylesheets: ClassVar = [STYLE]
+
+
+def plot(**layout: Any) -> pn.pane.Plotly:
+    """Return an empty figure pane that fills its place."""
+    hidden = {"visible": False}
+    blank = {
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "xaxis": hidden,
+        "yaxis": hidden,
+    }
+    return pn.pane.Plotly(
+        {"data": [], "layout": blank},
+        config={"displayModeBar": False, "responsive": True},
+        viewport_update_policy="mouseup",
+        stylesheets=[STYLE],
+        **{"sizing_mode": "stretch_both", "margin": 0, "min_height": 120} | layout,
+    )
+
+
+def text(html: str = "", css_class: str = "note", **layout: Any) -> Html:
+    """Return a line or paragraph of trusted HTML."""
+    return Html(
+        html=html, css_classes=[css_class], **{"sizing_mode": "stretch_width", "margin": 0} | layout
+    )
+
+
+def label(html: str) -> Html:
+    """Return a heading that is only as wide as its text."""
+    return text(html, "heading", sizing_mode=None)
+
+
+def styled(widget: type, *args: Any, **options: Any) -> Any:
+    """Build a Panel widget in the page's style; given a parameter, it is tied to it."""
+    options = {"stylesheets": [STYLE], "margin": 0} | options
+    return widget.from_param(*args, **options) if args else widget(**options)  # type: ignore[attr-defined]
+
+
+def row(*items: Any, **layout: Any) -> pn.Row:
+    """Lay items out side by side."""
+    for item in items:
+        item.align = ("start", "center")
+    options = {"sizing_mode": "stretch_width", "styles": {"gap": "10px"}}
+    return pn.Row(*items, **options | layout)
+
+
+def card(*items: Any, **layout: Any) -> pn.Column:
+    """Put items on a panel with a border."""
+    options = {"sizing_mode": "stretch_both", "css_classes": ["card"], "stylesheets": [STYLE]}
+    return pn.Column(*items, **options | layout)

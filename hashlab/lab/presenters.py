@@ -1,0 +1,107 @@
+"""What the dashboard and the notebook widgets both show, built from a workspace."""
+
+from collections.abc import AsyncIterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..evaluation.sweeps import EXACT
+from ..plots.pictures import Strip, Tile, tile_of
+from .jobs import Request
+from .workspace import Query, Workspace, settings_of
+
+N_RESULTS = 18
+
+
+def results_strip(
+    workspace: Workspace, method: str, settings: Mapping[str, Any], query: Query
+) -> Strip:
+    """Return a method's results for a query, or its error."""
+    try:
+        run = None if method == EXACT else workspace.run(method, settings)
+    except ValueError as error:
+        return Strip(method, error=str(error))
+    distances, rows = workspace.search(run, query, N_RESULTS)
+    tiles = [
+        tile_of(
+            workspace.split.database,
+            row,
+            f"{distance:.0f}" if run or distance >= 10 else f"{distance:.2g}",
+            right=right,
+            key=str(workspace.n_queries + row),
+        )
+        for distance, row, right in zip(
+            distances, rows, workspace.verdicts(query, rows), strict=True
+        )
+    ]
+    if run is None:
+        return Strip(method, tiles, note=f"{4 * workspace.data.features.shape[1]:,} bytes an item")
+    note = f"{run.scores.n_distinct:,} distinct codes"
+    return Strip(method, tiles, f"mAP {run.scores.map:.3f}", note)
+
+
+def query_tile(query: Query) -> Tile:
+    """Return the query's picture, captioned with its class."""
+    return tile_of(query.data, 0, query.data.label_name(0) or str(query.data.ids[0]))
+
+
+async def curve_tables(
+    request: Request,
+    workspace: Workspace,
+    methods: Sequence[str],
+    settings: dict[str, Any],
+    axis: str,
+) -> AsyncIterator[tuple[pd.DataFrame, int]]:
+    """Yield the growing table of mAP along one slider, and how many points are still to come."""
+    ladder = sorted(workspace.ladder(axis), key=lambda value: abs(np.log(value / settings[axis])))
+    points = [
+        (method, value)
+        for value in ladder
+        for method in methods
+        if axis in settings_of(method, settings) or value == ladder[0]
+    ]
+    maps: dict[tuple[str, float], float] = {}
+    for method, value in points:
+        if run := workspace.known_run(method, settings | {axis: value}):
+            maps[method, value] = run.scores.map
+
+    def table() -> tuple[pd.DataFrame, int]:
+        varies = {method: axis in settings_of(method, settings) for method in methods}
+        rows = [(m, v if varies[m] else None, maps[m, v]) for m, v in points if (m, v) in maps]
+        frame = pd.DataFrame(rows, columns=["method", axis, "map"])
+        return frame.astype({axis: float, "map": float}), len(points) - len(maps)
+
+    yield table()
+    for method, value in [point for point in points if point not in maps]:
+        try:
+            run = await request.later(workspace.run, method, settings | {axis: value})
+            maps[method, value] = run.scores.map
+        except ValueError:  # an impossible setting leaves a gap in that method's line
+            maps[method, value] = np.nan
+        yield table()
+
+
+def python_for(workspace: Workspace, methods: Sequence[str], settings: Mapping[str, Any]) -> str:
+    """Return a script that prints the mAP figures on screen."""
+    lines = [
+        "import hashlab as hl",
+        "",
+        f"data = {workspace.code}",
+        "split = hl.split(data, seed=0)",
+        "models = {",
+    ]
+    for method in methods:
+        arguments = "".join(f"{k}={v}, " for k, v in settings_of(method, settings).items())
+        lines.append(f'    "{method}": hl.make_model("{method}", {arguments}random_state=0),')
+    lines += [
+        "}",
+        "for name, model in models.items():",
+        "    split.fit(model)",
+        "    codes = hl.encode(model, split.database.features)",
+        "    query_codes = hl.encode(model, split.queries.features)",
+        "    scores = split.evaluate(query_codes, codes)",
+        '    print(f"{name}: mAP {scores.map:.3f}")',
+        "print(split.protocol)",
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,84 @@
+"""Serving the dashboard."""
+
+import ipaddress
+import sys
+import threading
+import webbrowser
+from contextlib import suppress
+from functools import cache
+from typing import Any
+from urllib.parse import urlencode
+
+import panel as pn
+
+from ..data.datasets import DEFAULT
+from .catalog import Catalog
+from .dashboard import Dashboard
+from .spaces import DESCRIPTORS, space_of
+from .workspace import DEFAULT_METHODS, DEFAULTS
+
+_default_catalog = cache(Catalog)
+
+
+def page(catalog: Catalog | None = None) -> Any:
+    """Build the whole page for one visit, with its settings kept in the address."""
+    pn.extension("plotly")
+    url = {
+        name: values[0].decode(errors="replace") for name, values in pn.state.session_args.items()
+    }
+    dashboard = Dashboard(catalog or _default_catalog(DEFAULT), url)
+    state, location = dashboard.state, pn.state.location
+    dashboard.layout.param.update(height=None, sizing_mode="stretch_both", min_height=620)
+    dashboard.layout.styles = dashboard.layout.styles | {"height": "100vh"}
+
+    def write_url(*_: object) -> None:
+        if location is not None:
+            location.search = "?" + urlencode(state.to_url())
+
+    state.param.watch(write_url, list(state.to_url()))
+    pn.state.on_session_destroyed(dashboard.close)
+    return dashboard.layout
+
+
+def serve(
+    data: str, descriptor: str | None, columns: dict[str, Any], address: str, port: int, show: bool
+) -> None:
+    """Serve the dashboard until Ctrl-C."""
+    try:
+        interface = ipaddress.ip_address("127.0.0.1" if address == "localhost" else address)
+    except ValueError:
+        raise ValueError(
+            f"--address must be an IP address of this machine, got {address!r}."
+        ) from None
+    if interface.is_unspecified or interface.version != 4:
+        raise ValueError(
+            f"--address must be the IPv4 address that visitors will type, got {address}."
+        )
+    catalog = Catalog(data, descriptor, **columns)
+    origins = [f"{host}:{port}" for host in (interface, *["localhost"] * interface.is_loopback)]
+    try:
+        server = pn.serve(
+            lambda: page(catalog), port=port, address=str(interface), websocket_origin=origins,
+            title="hashlab", show=False, start=False, verbose=False,
+        )  # fmt: skip
+    except OSError as error:
+        raise OSError(
+            f"Cannot listen on {origins[0]}: {error.strerror}. Try another --port."
+        ) from None
+    threading.Thread(target=_warm_up, args=[catalog], daemon=True).start()
+    print(f"hashlab is at http://{origins[0]}", flush=True)
+    print("Press Ctrl-C to stop.", file=sys.stderr)
+    if show:
+        threading.Thread(target=webbrowser.open, args=[f"http://{origins[0]}"], daemon=True).start()
+    server.run_until_shutdown()
+
+
+def _warm_up(catalog: Catalog) -> None:
+    """Compute the first screen while the browser is still loading its scripts."""
+    workspace = catalog.workspace(catalog.first, catalog.descriptors[catalog.first][0])
+    settings = workspace.allowed(DEFAULTS)
+    with suppress(ValueError):  # the page will meet the same error, and show it
+        for method in DEFAULT_METHODS:
+            workspace.run(method, settings)
+        for space in (DESCRIPTORS, "Gemb space"):
+            space_of(workspace, space, "", settings)

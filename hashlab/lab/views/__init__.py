@@ -1,0 +1,1 @@
+"""The parts of the dashboard. Each also displays on its own in a notebook cell."""

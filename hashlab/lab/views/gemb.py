@@ -1,0 +1,54 @@
+"""What Gemb makes of the query."""
+
+from typing import Any
+
+import panel as pn
+
+from ... import plots
+from ..components import card, plot, row, text
+from ..controls import slider
+from ..jobs import Request
+from ..spaces import mapped_features
+from ..state import MODEL_INPUTS, State
+from .view import View
+
+_INTRO = (
+    "<h2>Gemb: describe an item by the Gaussians that claim it</h2>Posteriors are nearly all 0 or 1. "
+    "Raising them to a small power &alpha; brings the runners-up back, and a hasher works on the result."
+)
+
+
+class GembView(View):
+    """The query's posteriors and everyone's, before and after the power."""
+
+    tab = "How it works"
+    inputs = (*MODEL_INPUTS, "item", "upload")
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self.own, self.everyone, self.score = plot(), plot(), text("", "heading")
+        self.layout = card(
+            row(text(_INTRO, "lead"), pn.Column(slider(state, "alpha"), self.score, width=240)),
+            row(
+                pn.Column(text("The query", "heading"), self.own, sizing_mode="stretch_both"),
+                pn.Column(
+                    text("All mapped items", "heading"), self.everyone, sizing_mode="stretch_both"
+                ),
+                height=260,
+            ),
+            sizing_mode="stretch_width",
+        )
+
+    async def refresh(self, request: Request) -> None:
+        workspace, settings, query = self.state.workspace, self.state.settings(), self.state.query()
+
+        def draw() -> tuple[Any, Any, str]:
+            run = workspace.run("Gemb + ITQ", settings)
+            logs, alpha = run.model[0].predict_log_proba, settings["alpha"]
+            return (
+                plots.posteriors.spec(logs(query.data.features)[0], alpha),
+                plots.posterior_histogram.spec(logs(mapped_features(workspace)), alpha),
+                f"Gemb + ITQ: mAP {run.scores.map:.3f}",
+            )
+
+        self.own.object, self.everyone.object, self.score.html = await request.now(draw)

@@ -1,0 +1,54 @@
+"""Whether a method's bits are balanced, independent and telling."""
+
+from typing import Any
+
+import panel as pn
+
+from ... import plots
+from ...codes.packing import unpack
+from ..components import card, plot, row, text
+from ..controls import method_choice
+from ..jobs import Request
+from ..state import State
+from .view import View
+
+
+class HealthView(View):
+    """Bit balance, bit correlation, distinct codes and distances, for one method."""
+
+    tab = "How it works"
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self.method = method_choice(state)
+        self.method.param.watch(self.update, "value")
+        self._intro, self.figures = text("", "lead"), [plot() for _ in range(3)]
+        titles = (
+            "Balance: half ones is best",
+            "Correlation: none is best",
+            "Distances: apart is best",
+        )
+        columns = (
+            pn.Column(text(title, "heading"), figure, sizing_mode="stretch_both")
+            for title, figure in zip(titles, self.figures, strict=True)
+        )
+        self.layout = card(
+            row(self._intro, self.method), row(*columns, height=270), sizing_mode="stretch_width"
+        )
+
+    async def refresh(self, request: Request) -> None:
+        workspace, settings, method = self.state.workspace, self.state.settings(), self.method.value
+
+        def draw() -> tuple[list[Any], str]:
+            run = workspace.run(method, settings)
+            bits = unpack(run.index.codes[:: len(run.index) // 20_000 + 1], settings["n_bits"])
+            specs = [plots.bit_balance.spec(bits), plots.bit_correlation.spec(bits)]
+            count = f"{len(run.index):,} items have {run.scores.n_distinct:,} distinct codes."
+            return [*specs, plots.distance_histogram.spec(run.scores)], count
+
+        specs, count = await request.now(draw)
+        self._intro.html = (
+            f"<h2>Health of the codes</h2>{count} Items with one code cannot be ranked."
+        )
+        for figure, spec in zip(self.figures, specs, strict=True):
+            figure.object = spec

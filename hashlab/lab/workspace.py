@@ -1,0 +1,139 @@
+"""The data and the fitted models that all visitors share, read-only."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._runtime.memo import Memo
+from .._runtime.stages import StageCache
+from ..codes.index import HammingIndex
+from ..data.dataset import Dataset
+from ..evaluation.neighbors import nearest_to
+from ..evaluation.scores import Scores
+from ..evaluation.splits import share_a_label, split
+from ..methods.encoding import encode
+from ..methods.registry import make_model, parameter_paths
+
+LADDERS: dict[str, tuple[float, ...]] = {
+    "n_base": (25, 50, 100, 200, 400, 700, 1000),
+    "n_neighbors": (1, 2, 3, 5, 8, 12, 20),
+    "n_gaussians": (4, 8, 16, 32, 64, 128),
+    "n_bits": (8, 16, 32, 64, 128),
+    "alpha": (0.02, 0.05, 0.1, 0.15, 0.3, 0.5, 1.0),
+}
+DEFAULTS = {"n_base": 400, "n_neighbors": 5, "n_gaussians": 32, "n_bits": 32, "alpha": 0.15}
+DEFAULT_METHODS = ["IMH-tSNE", "Gemb + ITQ", "ITQ"]
+MIN_ITEMS, MAX_ITEMS = 30, 100_000
+
+_stages, results = StageCache(2**26), Memo(2**27)
+
+
+def settings_of(method: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Return those of the sliders' settings that a method takes."""
+    model = make_model(method)
+    # STH's n_neighbors is the degree of another graph, not the k of the slider.
+    unused = () if parameter_paths(model, "n_base") else ("n_neighbors",)
+    return {k: settings[k] for k in LADDERS if k not in unused and parameter_paths(model, k)}
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A fitted model, the database's codes, and their scores."""
+
+    model: Any
+    index: HammingIndex
+    scores: Scores
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """A held-out item, an item of the database (at `row`), or an uploaded picture."""
+
+    data: Dataset
+    held_out: int | None = None
+    row: int | None = None
+
+
+class Workspace:
+    """One data set with its split. Items are numbered with the held-out queries first.
+
+    Parameters
+    ----------
+    data : Dataset
+    code : str
+        The Python expression that loads it.
+    """
+
+    def __init__(self, data: Dataset, code: str) -> None:
+        if len(data) < MIN_ITEMS:
+            raise ValueError(f"The dashboard needs at least {MIN_ITEMS} items, got {len(data)}.")
+        if len(data) > MAX_ITEMS:
+            step = -(-len(data) // MAX_ITEMS)
+            data, code = data.take(slice(0, None, step)), f"{code}.take(slice(0, None, {step}))"
+        self.data, self.code, self.split = data, code, split(data)
+        self.n_queries = len(self.split.queries)
+        self.n_items = self.n_queries + len(self.split.database)
+        self.key = object()  # in the shared memory, without keeping the data alive
+
+    def ladder(self, name: str) -> tuple[float, ...]:
+        """Return a slider's values, less those that the data is too small for."""
+        most = len(self.split.database) if name in ("n_base", "n_gaussians") else np.inf
+        return tuple(value for value in LADDERS[name] if value <= most)
+
+    def allowed(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """Lower the settings that the data is too small for."""
+        return {name: min(value, self.ladder(name)[-1]) for name, value in settings.items()}
+
+    def run(self, method: str, settings: Mapping[str, Any]) -> Run:
+        """Fit and score a method, computing only the stages that no earlier run has."""
+
+        def compute() -> Run:
+            with _stages.use():
+                model = self.split.fit(make_model(method, random_state=0, **own))
+            sides = (self.split.queries, self.split.database)
+            query_codes, codes = (encode(model, side.features) for side in sides)
+            return Run(
+                model, HammingIndex(codes), self.split.evaluate(query_codes, codes, recall=False)
+            )
+
+        own = settings_of(method, settings)
+        return results.get((self.key, method, *own.items()), compute)
+
+    def known_run(self, method: str, settings: Mapping[str, Any]) -> Run | None:
+        """Return a run if it needs no computing."""
+        return results.peek((self.key, method, *settings_of(method, settings).items()))
+
+    def query(self, item: int) -> Query:
+        """Make an item the query."""
+        if item < self.n_queries:
+            return Query(self.split.queries.take(np.array([item])), held_out=item)
+        row = item - self.n_queries
+        return Query(self.split.database.take(np.array([row])), row=row)
+
+    def search(self, run: Run | None, query: Query, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the distances and rows of a query's results, by a run's codes or by exact search."""
+        if run is None:
+            key = (self.key, "exact", query.held_out, query.row, k)
+            uploaded = query.held_out is None and query.row is None
+            distances, rows = (
+                self._exact(query, k + 1)
+                if uploaded
+                else results.get(key, lambda: self._exact(query, k + 1))
+            )
+        else:
+            (distances,), (rows,) = run.index.search(encode(run.model, query.data.features), k + 1)
+        return distances[rows != query.row][:k], rows[rows != query.row][:k]
+
+    def verdicts(self, query: Query, rows: np.ndarray) -> list[bool | None]:
+        """Tell which rows are right answers, where that is known."""
+        if query.held_out is not None:
+            return self.split.is_relevant(query.held_out, rows).tolist()
+        if query.data.labels is None or self.split.database.labels is None:
+            return [None] * len(rows)
+        return share_a_label(self.split.database.labels[rows], query.data.labels[0]).tolist()
+
+    def _exact(self, query: Query, k: int) -> tuple[np.ndarray, np.ndarray]:
+        X = self.split.database.features
+        return nearest_to(query.data.features[0], X, k, self.split.metric)

@@ -1,0 +1,152 @@
+"""Which method and code length suit a data set."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.preprocessing import normalize
+
+from .. import plots
+from .._runtime.checks import check_integer
+from ..data.dataset import Dataset
+from ..data.reading import read
+from ..evaluation.sweeps import EXACT, sweep
+from ..methods.features import check_finite, sample_rows
+from ..methods.registry import label_of
+from ..plots.report import Section, render_report
+from ..plots.tables import readable
+from .output import write_report
+
+METHODS = ("AtlasHash", "AtlasHash-neighbors", "ITQ", "IMH-tSNE", "Gemb + ITQ", "LSH")
+_COLUMNS = [
+    "method",
+    "n_bits",
+    "bytes",
+    "map",
+    "neighbor_recall",
+    "n_distinct",
+    "fit_seconds",
+    "error",
+]
+_ENOUGH_RECALL, _AS_GOOD = 0.98, 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The result of `compare`. It prints as a table with the recommendation.
+
+    Attributes
+    ----------
+    table : DataFrame
+        As from `sweep`, with a row for exact search.
+    recommendation : str
+    """
+
+    name: str
+    table: pd.DataFrame
+    recommendation: str
+
+    def write_report(self, path: str | Path) -> None:
+        """Write one self-contained HTML page."""
+        table = self.table.filter(regex=f"^({'|'.join(_COLUMNS)}|protocol|n_seeds)(_std)?$")
+        longest = self.table[self.table["n_bits"].fillna(-1).isin([-1, table["n_bits"].max()])]
+        figures = {
+            "Ranking the relevant items": plots.curves(table),
+            "Finding the true neighbours": plots.curves(table, y="neighbor_recall"),
+        }
+        sections = [
+            Section("Recommendation", self.recommendation, table=table),
+            Section("By code length", "Dotted lines are exact search on the features.", figures),
+            Section(
+                "Precision and recall",
+                f"At {table['n_bits'].max()} bits, as the list of results grows.",
+                {"": plots.precision_recall(longest)},
+            ),
+        ]
+        summary = "Each method was fitted without labels and scored on held-out queries."
+        write_report(Path(path), render_report(f"Hashing {self.name}", summary, sections))
+
+    def __repr__(self) -> str:
+        shown = readable(self.table, _COLUMNS).to_string(index=False)
+        return f"{shown}\n\nProtocol: {self.table['protocol'].iloc[0]}.\n\n{self.recommendation}"
+
+
+def compare(
+    data: Dataset | str | Path,
+    methods: Sequence[Any] = METHODS,
+    n_bits: Sequence[int] = (32, 64, 128),
+    *,
+    metric: str | None = None,
+    max_items: int = 20_000,
+    **options: Any,
+) -> Comparison:
+    """Compare methods and code lengths on your data, beside exact search.
+
+    Parameters
+    ----------
+    data : Dataset, or what `read` takes
+        Without labels, each query's nearest 2 % count as relevant.
+    methods : list of names or models
+    n_bits : list of int
+    metric : {"euclidean", "cosine"}, optional
+    max_items : int, default 20000
+        Larger data is sampled.
+    **options
+        Passed to `sweep`, such as ``seeds`` or ``scheduler``.
+
+    Returns
+    -------
+    comparison : Comparison
+    """
+    data = data if isinstance(data, Dataset) else read(data)
+    if len(data) < 20:
+        raise ValueError(f"A comparison needs at least 20 items, got {len(data)}.")
+    if len(data) > check_integer("max_items", max_items, 20):
+        name = f"{data.name} (a sample of {max_items:,} from {len(data):,})"
+        data = replace(
+            data.take(sample_rows(len(data), max_items, np.random.default_rng(0))), name=name
+        )
+    check_finite(data.features)
+    data = replace(data, metric=metric or data.metric)
+    if data.metric == "cosine":
+        queries = None if data.queries is None else normalize(data.queries)
+        data = replace(data, features=normalize(data.features), queries=queries)
+    if any(isinstance(method, str) and label_of(method).startswith("Gemb") for method in methods):
+        options.setdefault("n_gaussians", min(32, len(data) // 10))
+    # A shortlist of a twentieth is what a search re-ranks by default.
+    options.setdefault("k", int(np.clip(len(data) // 20, 10, 1000)))
+    table = sweep(data, [EXACT, *methods], n_bits=n_bits, **options)
+    labelled = data.labels is not None and data.queries is None
+    return Comparison(data.name, table, _recommend(table, labelled, options["k"], len(data)))
+
+
+def _recommend(table: pd.DataFrame, labelled: bool, k: int, n_items: int) -> str:
+    exact, hashed = table.iloc[0], table.iloc[1:][table["error"].iloc[1:].isna()]
+    if hashed.empty:
+        raise ValueError(f"No method ran. {table['error'].dropna().iloc[0]}")
+
+    def shortest(column: str, enough: float) -> pd.Series:
+        good = hashed[hashed[column] >= min(enough, hashed[column].max() - _AS_GOOD)]
+        return good.sort_values(["bytes", column], ascending=[True, False]).iloc[0]
+
+    def named(row: pd.Series) -> str:
+        return f'{row["method"]} at {row["n_bits"]} bits (--method "{row["method"]}" --bits {row["n_bits"]})'
+
+    near = shortest("neighbor_recall", _ENOUGH_RECALL)
+    advice = [
+        f"To find similar items, use {named(near)}: its first {k:,} results hold "
+        f"{near['neighbor_recall']:.0%} of the true neighbours, in {near['bytes']:,.0f} bytes an "
+        f"item against {exact['bytes']:,.0f}."
+    ]
+    if labelled:
+        best = shortest("map", 1)
+        advice.append(
+            f"To find items of the same class, use {named(best)} and search with --shortlist 0: "
+            f"mAP {best['map']:.2f}, where exact search has {exact['map']:.2f}."
+        )
+    if n_items < 1000:
+        advice.append(f"With only {n_items:,} items, differences within the spread mean little.")
+    return "\n".join(advice)

@@ -1,0 +1,1 @@
+"""Saved models and indexes: the file format, building, searching and exporting."""

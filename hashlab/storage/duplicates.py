@@ -1,0 +1,46 @@
+"""Groups of nearly equal items."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from tqdm.auto import tqdm
+
+from .._runtime.checks import check_number
+from .._runtime.threads import spans
+
+if TYPE_CHECKING:
+    from .index import Index
+
+_CANDIDATES = 16
+
+
+def duplicate_groups(
+    index: "Index", tolerance: float, scheduler: Any
+) -> tuple[np.ndarray, np.ndarray]:
+    """Link each item to those of its nearest codes that are close; return (group numbers, rows)."""
+    check_number("tolerance", tolerance, 0, 1)
+    n, rng = len(index), np.random.default_rng(0)
+    if index.features is None:
+        # Two typical items differ in half of the bits; a small distance flips about 0.45 as many.
+        limit = 0.45 * tolerance * index.n_bits
+    else:
+        pairs = rng.integers(n, size=(2, 1000))
+        limit = tolerance * np.median(index.distances(index.features[pairs[0]], pairs[1, :, None]))
+        limit = limit * tolerance + 1e-15 if index.metric == "cosine" else limit  # that is squared
+    links = []
+    for part in tqdm(spans(n, 2**16), "Comparing", unit="block", delay=1, leave=False):
+        distances, rows = index.nearest_codes(index.codes[part], _CANDIDATES, scheduler)
+        if index.features is not None:
+            distances = index.distances(index.features[part], rows)
+        items, places = np.nonzero(distances <= limit)
+        links.append([items + part.start, rows[items, places]])
+    first, second = np.hstack(links)
+    _, component = connected_components(
+        sparse.coo_array((np.ones(len(first)), (first, second)), (n, n))
+    )
+    sizes = np.bincount(component)[component]
+    rows = np.flatnonzero(sizes > 1)
+    rows = rows[np.lexsort((component[rows], -sizes[rows]))]
+    return np.cumsum(np.diff(component[rows], prepend=-1) != 0), rows

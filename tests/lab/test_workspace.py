@@ -1,0 +1,42 @@
+import itertools
+
+import numpy as np
+import pytest
+
+import hashlab as hl
+from hashlab._runtime.memo import Memo
+from hashlab.lab.catalog import Catalog
+from hashlab.lab.state import SLIDERS
+from hashlab.lab.workspace import DEFAULT_METHODS, DEFAULTS, Workspace
+from hashlab.methods.embeddings import tsne
+
+
+@pytest.mark.parametrize("n_items", [30, 1797])
+def test_no_corner_of_the_sliders_fails(n_items):
+    workspace = Workspace(hl.datasets.load("digits").take(slice(n_items)), "data")
+    ends = [(workspace.ladder(name)[0], workspace.ladder(name)[-1]) for name in SLIDERS]
+    for corner, method in itertools.product(itertools.product(*ends), DEFAULT_METHODS):
+        run = workspace.run(method, DEFAULTS | dict(zip(SLIDERS, corner, strict=True)))
+        assert 0.05 < run.scores.map <= 1
+
+
+def test_moving_k_repeats_no_tsne(blobs, monkeypatch):
+    workspace = Workspace(hl.Dataset(*blobs), "data")
+    settings = workspace.allowed(DEFAULTS)
+    first = workspace.run("IMH-tSNE", settings)
+    monkeypatch.setattr(tsne, "tsne_steps", None)
+    second = workspace.run("IMH-tSNE", settings | {"n_neighbors": 20})
+    assert not np.array_equal(first.index.codes, second.index.codes)
+    assert workspace.run("IMH-tSNE", settings | {"n_gaussians": 4}) is first
+
+
+def test_memory_is_bounded():
+    memo = Memo(10_000)
+    for key in range(50):
+        memo.get(key, lambda: np.zeros(3000, np.uint8))
+    assert [key for key in range(50) if memo.peek(key) is not None] == [47, 48, 49]
+
+
+def test_visitors_cannot_name_a_path(photos):
+    with pytest.raises(ValueError, match="not offered"):
+        Catalog("digits").workspace(str(photos), "pixels")

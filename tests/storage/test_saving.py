@@ -1,0 +1,107 @@
+import json
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.manifold import Isomap
+
+import hashlab as hl
+from hashlab.methods.registry import METHODS, fit_fairly
+from hashlab.storage import archive
+
+FIXTURES = Path(__file__).with_name("format-1")
+
+
+@pytest.fixture
+def saved(blobs, tmp_path):
+    return hl.save(hl.ITQ(8, random_state=0).fit(blobs[0]), tmp_path / "model.hashlab")
+
+
+@pytest.mark.parametrize(
+    "method", [*METHODS, "Gemb + ITQ", hl.IMH(embedding=Isomap(n_neighbors=40))]
+)
+def test_loaded_model_gives_identical_values(method, blobs, tmp_path):
+    model = fit_fairly(
+        hl.make_model(method, n_bits=10, random_state=np.random.RandomState(0)), *blobs
+    )
+    loaded = hl.load(hl.save(model, tmp_path / "model"))
+    assert np.array_equal(hl.project(loaded, blobs[0]), hl.project(model, blobs[0]))
+
+
+def test_large_arrays_are_mapped_and_aligned(tmp_path, rng, monkeypatch):
+    monkeypatch.setattr(archive, "_MAP_ABOVE_BYTES", 100)
+    index = hl.HammingIndex(rng.integers(256, size=(500, 8), dtype=np.uint8), 64, "faiss")
+    loaded = hl.load(hl.save(index, tmp_path / "codes"))
+    assert np.array_equal(loaded.codes, index.codes)
+    assert (loaded.format, loaded.codes.ctypes.data % 64, loaded.codes.flags.owndata) == (
+        "faiss",
+        0,
+        False,
+    )
+    assert np.array_equal(np.load(tmp_path / "codes")["1"], index.codes)
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.hashlab")), ids=lambda path: path.stem)
+def test_files_of_format_1_keep_opening(path):
+    expected, thing = np.load(FIXTURES / "expected.npz"), hl.load(path)
+    if path.stem == "index":
+        assert thing.search(expected["X"][3], k=1)[["id", "label"]].values.tolist() == [
+            ["item 3", "odd"]
+        ]
+        thing = thing.model
+    assert np.array_equal(hl.encode(thing, expected["X"]), expected[path.stem])
+
+
+def test_truncated_damaged_and_newer_files_are_refused_by_name(saved):
+    whole = saved.read_bytes()
+    middle = len(whole) // 2 + 200
+    for content in (whole[:-30], whole[:100], whole[:middle] + bytes(40) + whole[middle + 40 :]):
+        saved.write_bytes(content)
+        with pytest.raises(ValueError, match=r"model\.hashlab is cut short or damaged"):
+            hl.load(saved)
+    with zipfile.ZipFile(saved, "w") as newer:
+        newer.writestr("hashlab.json", json.dumps({"format_version": 99}))
+    with pytest.raises(ValueError, match=r"model\.hashlab has format version 99"):
+        hl.load(saved)
+
+
+def test_only_known_classes_are_built(tmp_path):
+    with (tmp_path / "odd").open("wb") as file:
+        archive.write_archive(
+            file, {"kind": "model", "model": {"$model": "os.system", "params": {}}}
+        )
+    with pytest.raises(ValueError, match=r"holds a os\.system"):
+        hl.load(tmp_path / "odd")
+
+
+def test_other_files_are_never_overwritten(saved, tmp_path):
+    (tmp_path / "thesis.txt").write_text("mine")
+    for target in (tmp_path / "thesis.txt", tmp_path):
+        with pytest.raises(FileExistsError):
+            hl.save(hl.load(saved), target)
+    assert (tmp_path / "thesis.txt").read_text() == "mine"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="uses a file size limit")
+@pytest.mark.parametrize(
+    "disaster",
+    [
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (9999, 9999))",
+        "os.fsync = lambda _: os.kill(os.getpid(), 9)",
+    ],
+)
+def test_a_full_disk_or_a_kill_leaves_the_previous_file(saved, disaster):
+    before = saved.read_bytes()
+    script = f"""
+import os, resource, numpy, hashlab as hl
+save, index = hl.save, hl.HammingIndex(numpy.zeros((99999, 8), "u1"))
+print("saving", flush=True)
+{disaster}
+save(index, {str(saved)!r})
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (run.stdout, run.returncode != 0) == ("saving\n", True)
+    assert saved.read_bytes() == before
