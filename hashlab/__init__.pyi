@@ -1,3 +1,4 @@
+from . import datasets as datasets
 from . import lab as lab
 from . import plots as plots
 from ._runtime.stages import StageCache as StageCache
@@ -8,7 +9,6 @@ from .codes.matches import Matches as Matches
 from .codes.packing import pack as pack
 from .codes.packing import unpack as unpack
 from .codes.sharded import ShardedIndex as ShardedIndex
-from .data import datasets as datasets
 from .data.dataset import Dataset as Dataset
 from .data.descriptors import describe as describe
 from .data.reading import read as read

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that --help is quick."""
 
+import io
 import os
 import sys
 import warnings
@@ -200,6 +201,8 @@ def _tell(message: object, *_: object) -> None:
 def main() -> None:
     """Run a command; a failure ends with one line on stderr. HASHLAB_DEBUG=1 shows the traceback."""
     warnings.showwarning = _tell  # type: ignore[assignment]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="hashlab")
     except Exception as error:

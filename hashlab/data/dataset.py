@@ -1,5 +1,6 @@
 """The container for a collection of items."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -28,6 +29,8 @@ class Dataset:
         The data set's own queries, which are not among the items.
     metric : {"euclidean", "cosine"}
         What makes two items near, unless a call says otherwise.
+    feature_names : tuple of str
+        The features' column titles, if they came from a table with a header.
     """
 
     features: np.ndarray
@@ -39,6 +42,7 @@ class Dataset:
     descriptor: str | None = None
     queries: np.ndarray | None = None
     metric: str = "euclidean"
+    feature_names: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name in ("features", "labels", "ids", "queries"):
@@ -66,6 +70,14 @@ class Dataset:
             images=None if self.images is None else self.images[rows],
             ids=self.ids[rows],
         )
+
+    def in_column_order(self, names: Sequence[str]) -> "Dataset":
+        """Reorder the features to follow `names`, if they are the same columns in another order."""
+        place = {name: j for j, name in enumerate(self.feature_names)}
+        if tuple(names) == self.feature_names or set(names) != set(place):
+            return self
+        features = self.features[:, [place[name] for name in names]]
+        return replace(self, features=features, feature_names=tuple(names))
 
     def label_name(self, row: int) -> str:
         """Return the class of an item as text, or "" without labels."""

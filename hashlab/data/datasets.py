@@ -1,4 +1,4 @@
-"""Data sets by name."""
+"""The loaders of the named data sets."""
 
 from collections.abc import Callable
 from dataclasses import replace

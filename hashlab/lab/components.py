@@ -1,11 +1,13 @@
 """Small building blocks of the page. Each works by keyboard and loads nothing from another host."""
 
+import json
 from pathlib import Path
 from typing import Any, ClassVar
 
 import panel as pn
 import param
 from panel.custom import JSComponent
+from plotly.io.json import to_json_plotly
 
 _ASSETS = Path(__file__).with_name("assets")
 STYLE = (_ASSETS / "lab.css").read_text()
@@ -50,22 +52,29 @@ class Upload(JSComponent):
     _stylesheets: ClassVar = [STYLE]
 
 
-def plot(**layout: Any) -> pn.pane.Plotly:
-    """Return an empty figure pane that fills its place."""
-    hidden = {"visible": False}
-    blank = {
-        "paper_bgcolor": "rgba(0,0,0,0)",
-        "plot_bgcolor": "rgba(0,0,0,0)",
-        "xaxis": hidden,
-        "yaxis": hidden,
-    }
-    return pn.pane.Plotly(
-        {"data": [], "layout": blank},
-        config={"displayModeBar": False, "responsive": True},
-        viewport_update_policy="mouseup",
-        stylesheets=[STYLE],
-        **{"sizing_mode": "stretch_both", "margin": 0, "min_height": 120} | layout,
-    )
+class Figure(JSComponent):
+    """A Plotly figure that fills its place. If `pickable`, it reports points of its first trace.
+
+    Panel's own pane draws every figure again whenever anything on the page changes.
+    """
+
+    drawing = param.String("")
+    tip = param.String("")
+    pickable = param.Boolean(False)
+
+    _esm = (_ASSETS / "figure.js").read_text()
+    _stylesheets: ClassVar = [STYLE]
+
+    def __init__(self, **params: Any) -> None:
+        super().__init__(sizing_mode="stretch_both", margin=0, min_height=120, **params)
+
+    def show(self, spec: dict[str, Any]) -> None:
+        """Draw a figure, given as a plain dict."""
+        self.drawing = to_json_plotly(spec)
+
+    def spec(self) -> dict[str, Any] | None:
+        """Return what is drawn."""
+        return json.loads(self.drawing or "null")
 
 
 def text(html: str = "", css_class: str = "note", **layout: Any) -> Html:

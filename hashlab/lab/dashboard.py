@@ -126,27 +126,17 @@ class Dashboard(pn.viewable.Viewer):
         self._message.html = f'<div class="message" role="alert">{escape(self.state.message)}</div>'
 
     def _sections(self) -> list[Section]:
-        def drawn(**panes: Any) -> dict[str, Any]:
-            return {name: pane.object for name, pane in panes.items() if len(pane.object["data"])}
+        def section(title: str, figures: dict[str, Any], table: Any = None) -> Section:
+            drawn = {name: figure.spec() for name, figure in figures.items() if figure.drawing}
+            return Section(title, "", drawn, table)
 
-        maps = drawn(
-            Descriptors=self.descriptor_map.figure, **{self.state.space: self.space_map.figure}
-        )
-        compared = drawn(
-            **dict(
-                zip(
-                    ("mAP", "Precision and recall", "Classes against neighbours"),
-                    self.compare.figures,
-                    strict=True,
-                )
-            )
-        )
+        maps = {"Descriptors": self.descriptor_map.figure, self.state.space: self.space_map.figure}
         sections = [
-            Section("Curves", "", drawn(mAP=self.curves.figure), self.curves.table),
-            Section("Maps", "", maps),
-            Section("Comparison", "", compared, self.compare.table),
+            section("Curves", {"mAP": self.curves.figure}, self.curves.table),
+            section("Maps", maps),
+            section("Comparison", self.compare.figures, self.compare.table),
         ]
-        return [section for section in sections if section.figures]
+        return [part for part in sections if part.figures]
 
     def __panel__(self) -> Any:
         return self.layout

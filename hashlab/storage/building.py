@@ -85,6 +85,7 @@ def build_index(
         remove_partials(path)
         old = load_index(path) if path.exists() and path.stat().st_size else None
         if old is not None:
+            data = data.in_column_order(old.feature_names)
             descriptor = descriptor or (old.descriptor if data.images is not None else None)
             metric, refit = metric or old.metric, refit or not isinstance(method, str | None)
             keep_features = old.features is not None if keep_features is None else keep_features
@@ -125,7 +126,7 @@ def build_index(
         folder = _folder_of(data)
         index = Index(
             model, name, n_bits, codes, data.ids, _label_column(data), features if keep else None,
-            text, metric, folder, digests, n_fitted,
+            text, metric, folder, digests, n_fitted, data.feature_names,
         )  # fmt: skip
         save(index, path)
         announce(_summary(index, len(new), old))

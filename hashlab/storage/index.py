@@ -1,5 +1,6 @@
 """A searchable collection: a model, and the codes, ids and descriptors of the items."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -45,6 +46,8 @@ class Index:
         Of each item's content, by which an update knows what has changed.
     n_fitted : int
         How many items there were when the model was fitted.
+    feature_names : list of str
+        A table's column titles, by which the columns of a query are matched.
     """
 
     model: Any
@@ -59,6 +62,7 @@ class Index:
     folder: str | None
     digests: np.ndarray
     n_fitted: int
+    feature_names: Sequence[str]
 
     def search(
         self, query: Any = None, k: int = 10, *, id: Any = None, shortlist: int | None = None,
@@ -154,6 +158,9 @@ class Index:
             data = open_source(query, choices or Choices())
         else:
             data = query if isinstance(query, Dataset) else Dataset(np.atleast_2d(query))
+        data = data.in_column_order(self.feature_names)
+        if data.feature_names and (absent := set(self.feature_names) - set(data.feature_names)):
+            raise ValueError(f"The queries lack the column {min(absent)!r}, which the index has.")
         if data.images is None or (
             data.features.shape[1] and self.descriptor in (None, data.descriptor)
         ):

@@ -55,6 +55,12 @@ def test_what_pandas_writes(read, rng, header, index):
     )
 
 
+def test_notes_beside_a_label_are_left_out_aloud(read):
+    with pytest.warns(UserWarning, match="left out the text in 'Remarks'"):
+        data = read("a,b,Remarks,label\n0.5,1.5,checked,x\n2.5,3.5,,y\n")
+    assert data.features.shape == (2, 2)
+
+
 def test_y_beside_x_is_a_coordinate(read):
     data = read("x,y,z\n0.5,1.5,2.5\n1.5,2.5,3.5\n")
     assert (data.features.shape, data.labels) == ((2, 3), None)
@@ -70,6 +76,7 @@ def test_a_column_of_lists(read):
     [
         (CLEAN.replace("4.75", ""), "line 3, column 'f2'.* found nothing"),
         (CLEAN.replace("4.75", "n/a"), "line 3, column 'f2'.* found 'n/a'"),
+        (CLEAN.replace("007,1.5,-2.25,3.0", "a,?,?,?"), "line 2, column 'f1'"),
         (CLEAN.replace("dog", ""), "line 3: column 'label' is empty"),
         (CLEAN.replace("dog", "dog,1,2"), "different lengths"),
         (CLEAN.replace("f3", "class"), "'class', 'label'.*--label"),

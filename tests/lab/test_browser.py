@@ -89,7 +89,7 @@ def test_clicking_a_point_or_a_result_makes_it_the_query(visit, url, mnist):
         key=lambda b: b["x"],
     )
     page.mouse.move(box["x"] + 2, box["y"] + 2, steps=3)
-    hovered = page.locator(".preview .hl-tile").first.get_attribute("title")
+    hovered = page.locator(".tip .hl-tile").first.get_attribute("title")
     page.mouse.click(box["x"] + 2, box["y"] + 2)
     expect(query(page)).to_have_attribute("title", hovered)
     result = page.locator('.hl-strip[data-method="Exact search"] button').first
@@ -132,7 +132,7 @@ def test_how_it_works(visit, url):
     expect(page.get_by_text("How bit 7 cuts")).to_be_visible()
     point = points(page, "replay").first
     settled = point.get_attribute("transform")
-    page.locator(".replay .updatemenu-button").click()
+    page.get_by_role("button", name="Replay").click()
     expect(point).not_to_have_attribute("transform", settled)
     page.get_by_role("slider", name="Power").press("End")
     expect(page.get_by_text("After the power 1", exact=True)).to_have_count(2)

@@ -26,7 +26,8 @@ def test_import_and_help_load_nothing_heavy():
 
 
 def test_every_public_name_resolves():
-    assert all(getattr(hl, name) is not None for name in hl.__all__)
+    code = "import hashlab as hl; print(hl.datasets.names(), [getattr(hl, n) for n in hl.__all__])"
+    assert "mnist-5k" in python(code)
 
 
 def test_thread_count_can_be_limited():

@@ -63,6 +63,18 @@ def test_update_of_vectors_and_reasons_to_refit(blobs, tmp_path):
     assert "fitted" in build(hl.Dataset(X[:, :5]), path)[1]
 
 
+def test_columns_are_matched_by_title(blobs, tmp_path):
+    table = pd.DataFrame(blobs[0]).add_prefix("f")
+    table.to_csv(tmp_path / "a.csv")
+    table.iloc[:, ::-1].to_csv(tmp_path / "reversed.csv")
+    table.add_prefix("other_").to_csv(tmp_path / "other.csv", index=False)
+    index, _ = build(tmp_path / "a.csv", tmp_path / "i", "ITQ")
+    assert index.search(tmp_path / "reversed.csv", k=1)["id"].tolist() == list(range(240))
+    assert "encoded 0" in build(tmp_path / "reversed.csv", tmp_path / "i")[1]
+    with pytest.raises(ValueError, match="lack the column 'f0'"):
+        index.search(tmp_path / "other.csv")
+
+
 def test_a_failed_update_keeps_the_index(blobs, tmp_path):
     X, path = blobs[0], tmp_path / "i"
     build(hl.Dataset(X), path, "ITQ")

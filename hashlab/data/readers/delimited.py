@@ -87,30 +87,7 @@ def _find_layout(path: Path) -> Layout:
     numeric = [row for row in rows if _count_numbers(row)]
     if not numeric:
         raise ValueError(f"{path} has no rows of numbers in its first {len(lines)} lines.")
-    usual = Counter(sum(map(bool, row)) for row in reversed(numeric)).most_common(1)[0][0]
-    full = [i for i, row in enumerate(rows) if sum(map(bool, row)) >= max(usual - 1, min(usual, 2))]
-    body = rows[full[-1]]
-    columns = [
-        j
-        for j, cell in enumerate(rows[full[len(full) // 2]] if len(full) > 3 else body)
-        if _holds_numbers(cell)
-    ]
-
-    def is_data(row: list[str]) -> bool:
-        cells = [row[j] for j in columns if j < len(row) and row[j]]
-        return 2 * sum(map(_holds_numbers, cells)) > len(cells) and not row[0].startswith("# ")
-
-    first = next(
-        (
-            i
-            for i, row in enumerate(rows)
-            if is_data(row) and (i in full or _count_numbers(row) > 1)
-        ),
-        full[-1],
-    )
-    header = next((i for i in reversed(full) if i < first), None)
-    if _counts_columns(rows[first], columns):
-        header, first = first, first + 1
+    header, first = _find_start(rows, numeric)
     data = [row for row in rows[first:] if any(row)]
     width = Counter(map(len, data)).most_common(1)[0][0] if data else 0
     names = (
@@ -120,6 +97,33 @@ def _find_layout(path: Path) -> Layout:
     )
     commas = any("," in cell and _NUMBER.fullmatch(cell) for row in data for cell in row)
     return Layout(separator, first, names, "," if commas else ".")
+
+
+def _find_start(rows: list[list[str]], numeric: list[list[str]]) -> tuple[int | None, int]:
+    """Return the numbers of the header's record, if there is one, and of the first after it."""
+    filled = [sum(map(bool, row)) for row in rows]
+    usual = Counter(sum(map(bool, row)) for row in reversed(numeric)).most_common(1)[0][0]
+    votes = Counter(j for row in numeric for j, cell in enumerate(row) if _holds_numbers(cell))
+    columns = [j for j, count in votes.items() if 2 * count >= max(votes.values())]
+    full = [i for i, count in enumerate(filled) if count >= max(usual - 1, min(usual, 2))]
+
+    def is_data(i: int) -> bool:
+        cells = [rows[i][j] for j in sorted(columns) if j < len(rows[i])]
+        numbers = [cell for cell in cells if _holds_numbers(cell)]
+        fractions = any(not cell.isdigit() for cell in numbers)
+        mostly = 2 * len(numbers) > len(columns) or (fractions and i in full)
+        return mostly and (i in full or len(numbers) > 1) and not rows[i][0].startswith("# ")
+
+    first = next(filter(is_data, range(len(rows))), full[-1])
+    # Of several wide rows above the data, the first widest is the header: the others may be faulty
+    # data, and must not vanish.
+    header = max((i for i in full if i < first), key=filled.__getitem__, default=None)
+    words = [cell for cell in rows[first] if cell and not _holds_numbers(cell)]
+    named = words and {*likely("id", words), *likely("label", words)} == set(words)
+    one_off = named and not any(set(words) & set(row) for row in rows[first + 1 :])
+    if header is None and (_counts_columns(rows[first], sorted(columns)) or one_off):
+        header = first
+    return header, first if header is None else header + 1
 
 
 def _rows(lines: list[str], separator: str) -> list[list[str]]:

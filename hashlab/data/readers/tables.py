@@ -1,6 +1,7 @@
 """From a table's columns to a data set, so that labels and ids never pass for features."""
 
 import re
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -76,6 +77,11 @@ def _assemble(
     else:
         wanted = [name for name in vectors or names if name not in left_out]
         wanted = [choices.features] if choices.features else wanted
+        if label is not None and not vectors:  # with the label known, other text can only be notes
+            notes = [name for name in wanted if _is_prose(table[name])]
+            wanted = [name for name in wanted if name not in notes]
+            if notes and wanted:
+                warnings.warn(f"{path}: left out the text in {listed(notes)}.", stacklevel=2)
     if not wanted:
         raise ValueError(f"{path} has no feature columns; it has {listed(names)}.")
     if wanted[0] in vectors:
@@ -96,7 +102,15 @@ def _assemble(
     labels, ids = (
         _words(table[name], path, unit) if name is not None else None for name in (label, id_)
     )
-    return Dataset(features, labels, ids=ids)  # type: ignore[arg-type]
+    titled = not vectors and not all(name.isdigit() for name in wanted)
+    titles = tuple(name.strip().lower() for name in wanted) if titled else ()
+    titles = titles if len(set(titles)) == len(titles) else tuple(wanted)
+    return Dataset(features, labels, ids=ids, feature_names=titles)  # type: ignore[arg-type]
+
+
+def _is_prose(column: pd.Series) -> bool:
+    numeric = pd.api.types.is_numeric_dtype(column)
+    return not numeric and not column.astype(str).str.match(r"\W*\d").any()
 
 
 def _numbers(table: pd.DataFrame, path: Path, unit: str) -> np.ndarray:

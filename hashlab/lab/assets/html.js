@@ -1,4 +1,4 @@
-export function render({ model, el }) {
+export function render({ model }) {
   const box = document.createElement("div")
   const draw = () => {
     const hadFocus = box.contains(box.getRootNode().activeElement)

@@ -1,5 +1,7 @@
 """The chosen methods over several seeds."""
 
+from typing import Any
+
 import pandas as pd
 import panel as pn
 from markupsafe import escape
@@ -8,7 +10,7 @@ from ... import plots
 from ...evaluation.sweeps import sweep
 from ...methods.registry import make_model
 from ...plots.tables import readable
-from ..components import Html, card, plot, row, styled, text
+from ..components import Figure, Html, card, row, styled, text
 from ..jobs import Request
 from ..state import MODEL_INPUTS, State
 from ..workspace import settings_of
@@ -16,6 +18,11 @@ from .view import View
 
 _COLUMNS = ["method", "run", "settings", "map", "radius_f1", "neighbor_recall", "n_distinct"]
 _COSTS = ["fit_seconds", "encode_seconds", "bytes", "error"]
+_FIGURES: dict[str, Any] = {
+    "mAP": plots.bars,
+    "Precision and recall": plots.precision_recall,
+    "Classes against neighbours": plots.frontier,
+}
 _LETTERS = {
     "n_base": "m",
     "n_neighbors": "k",
@@ -35,17 +42,16 @@ class CompareView(View):
         super().__init__(state)
         self.current = self.pinned = self.table = pd.DataFrame()
         self.numbers, self._note = Html(sizing_mode="stretch_width", margin=0), text()
-        self.figures = [plot() for _ in range(3)]
+        self.figures = {title: Figure() for title in _FIGURES}
         self.pin = styled(pn.widgets.Button, label="Pin this run", disabled=True)
         self.pin.on_click(self._toggle_pin)
         options = {f"{n} seeds": n for n in state.param.seeds.objects}
         seeds = styled(pn.widgets.Select, state.param.seeds, options=options, label="", width=100)
         intro = "Each seed draws new queries and a new fit. Pin a run, then move a slider to set the next beside it."
-        titles = ("mAP", "Precision and recall", "Classes against neighbours")
         self.layout = pn.Column(
             card(row(text(intro, "lead"), seeds, self.pin), self.numbers, self._note, sizing_mode="stretch_width"),
             row(
-                *(card(text(title, "heading"), figure) for title, figure in zip(titles, self.figures, strict=True)),
+                *(card(text(title, "heading"), figure) for title, figure in self.figures.items()),
                 sizing_mode="stretch_both", min_height=320, styles={"gap": "10px"},
             ),
             sizing_mode="stretch_both", styles={"gap": "10px"},
@@ -93,7 +99,5 @@ class CompareView(View):
         plotted = table[
             sorted(table.columns.drop("protocol"), key=lambda name: name not in ("method", "run"))
         ]
-        for figure, draw in zip(
-            self.figures, (plots.bars, plots.precision_recall, plots.frontier), strict=True
-        ):
-            figure.object = draw.spec(plotted)
+        for title, draw in _FIGURES.items():
+            self.figures[title].show(draw.spec(plotted))

@@ -5,7 +5,7 @@ import panel as pn
 
 from ... import plots
 from ...plots.theme import TITLES
-from ..components import card, label, plot, row, styled, text
+from ..components import Figure, card, label, row, styled, text
 from ..jobs import Request
 from ..presenters import curve_tables
 from ..state import SLIDERS, State
@@ -21,7 +21,7 @@ class CurvesView(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.table = pd.DataFrame(columns=["method", "n_bits", "map"])
-        self.figure, self._note = plot(css_classes=["curves"]), text("&nbsp;")
+        self.figure, self._note = Figure(css_classes=["curves"]), text("&nbsp;")
         options = {TITLES[name]: name for name in SLIDERS}
         axis = styled(pn.widgets.Select, state.param.axis, options=options, label="", width=150)
         self.layout = card(row(label("mAP against"), axis), self.figure, self._note)
@@ -34,7 +34,7 @@ class CurvesView(View):
             spec = plots.curves.spec(table, axis, mark=settings[axis], ticks=workspace.ladder(axis))
             spec["layout"]["xaxis"]["title"]["text"] = spec["layout"]["yaxis"]["title"]["text"] = ""
             spec["layout"]["legend"] |= {"font": {"size": 11}, "x": 1, "xanchor": "right"}
-            self.figure.object = spec
+            self.figure.show(spec)
             self._note.html = (
                 f"Computing {waiting} more…" if waiting else "The band marks the current setting."
             )

@@ -5,7 +5,7 @@ from typing import Any
 import panel as pn
 
 from ... import plots
-from ..components import card, plot, row, text
+from ..components import Figure, card, row, text
 from ..controls import slider
 from ..jobs import Request
 from ..spaces import mapped_features
@@ -26,7 +26,7 @@ class GembView(View):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.own, self.everyone, self.score = plot(), plot(), text("", "heading")
+        self.own, self.everyone, self.score = Figure(), Figure(), text("", "heading")
         self.layout = card(
             row(text(_INTRO, "lead"), pn.Column(slider(state, "alpha"), self.score, width=240)),
             row(
@@ -51,4 +51,6 @@ class GembView(View):
                 f"Gemb + ITQ: mAP {run.scores.map:.3f}",
             )
 
-        self.own.object, self.everyone.object, self.score.html = await request.now(draw)
+        own, everyone, self.score.html = await request.now(draw)
+        self.own.show(own)
+        self.everyone.show(everyone)

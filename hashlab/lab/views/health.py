@@ -6,7 +6,7 @@ import panel as pn
 
 from ... import plots
 from ...codes.packing import unpack
-from ..components import card, plot, row, text
+from ..components import Figure, card, row, text
 from ..controls import method_choice
 from ..jobs import Request
 from ..state import State
@@ -22,7 +22,7 @@ class HealthView(View):
         super().__init__(state)
         self.method = method_choice(state)
         self.method.param.watch(self.update, "value")
-        self._intro, self.figures = text("", "lead"), [plot() for _ in range(3)]
+        self._intro, self.figures = text("", "lead"), [Figure() for _ in range(3)]
         titles = (
             "Balance: half ones is best",
             "Correlation: none is best",
@@ -51,4 +51,4 @@ class HealthView(View):
             f"<h2>Health of the codes</h2>{count} Items with one code cannot be ranked."
         )
         for figure, spec in zip(self.figures, specs, strict=True):
-            figure.object = spec
+            figure.show(spec)

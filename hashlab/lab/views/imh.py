@@ -1,5 +1,6 @@
 """How IMH arrives at the query's code."""
 
+import asyncio
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ from ... import plots
 from ...methods.embeddings.tsne import replay
 from ...plots.pictures import Tile, data_uri, render_strips, templates
 from ...plots.theme import BLUE, ORANGE
-from ..components import Html, card, plot, row, text
-from ..jobs import Request
+from ..components import Figure, Html, card, row, styled, text
+from ..jobs import Job, Request
 from ..presenters import query_tile
 from ..spaces import DESCRIPTORS, base_members, mapped_features, space_of
 from ..state import MODEL_INPUTS, State
@@ -37,17 +38,21 @@ class ImhView(View):
         self.bit, self._query = 0, Html(margin=0, width=130)
         self.blend = Html(sizing_mode="stretch_width", margin=0)
         self.blend.param.watch(self._choose_bit, "pressed")
-        self.cut, self.replay = plot(css_classes=["cut"]), plot(css_classes=["replay"])
+        self.cut, self.replay = Figure(css_classes=["cut"]), Figure(css_classes=["replay"])
         self._cut_title = text("", "heading")
-        replay_title = text(
-            "The base points settling: the same t-SNE, run in two dimensions", "heading"
+        replay_title = text("The base under t-SNE, run in two dimensions", "heading")
+        self._steps: list[Any] = []
+        self._playing, play = (
+            Job(self._play, self._report),
+            styled(pn.widgets.Button, label="Replay"),
         )
+        play.on_click(self._playing.start)
         self.layout = card(
             row(text(_INTRO, "lead"), another_query_button(state)),
             row(self._query, self.blend, margin=(8, 0)),
             row(
                 pn.Column(self._cut_title, self.cut, sizing_mode="stretch_both"),
-                pn.Column(replay_title, self.replay, sizing_mode="stretch_both"),
+                pn.Column(row(replay_title, play), self.replay, sizing_mode="stretch_both"),
                 height=310,
             ),
             sizing_mode="stretch_width",
@@ -62,13 +67,20 @@ class ImhView(View):
         bit = self.bit % settings["n_bits"]
         self.blend.html = await request.now(_blend, workspace, settings, query, bit)
         self._query.html = str(render_strips([], query_tile(query)))
-        self.cut.object = await request.later(_cut, workspace, settings, query, bit)
+        self.cut.show(await request.later(_cut, workspace, settings, query, bit))
         self._cut_title.html = f"How bit {bit + 1} cuts the map. Click another bit above."
         key = (workspace.key, "replay", settings["n_base"])
         steps, labels = await request.later(
             results.get, key, lambda: _settling(workspace, settings)
         )
-        self.replay.object = plots.settling.spec(dict(steps), labels)
+        self._playing.cancel()
+        self._steps = [(points, labels) for _, points in steps]
+        self.replay.show(plots.scatter_map.spec(*self._steps[-1]))
+
+    async def _play(self, request: Request) -> None:
+        for points, labels in self._steps:
+            self.replay.show(await request.now(plots.scatter_map.spec, points, labels))
+            await asyncio.sleep(0.12)
 
 
 def _blend(workspace: Workspace, settings: dict[str, Any], query: Query, bit: int) -> str:

@@ -6,7 +6,7 @@ import panel as pn
 
 from ... import plots
 from ...plots.pictures import render_strips, tile_of
-from ..components import Html, card, label, plot, row, styled, text
+from ..components import Figure, card, label, row, styled, text
 from ..jobs import Request
 from ..spaces import DESCRIPTORS, base_features, mapped_labels, mapped_rows, space_of
 from ..state import State
@@ -25,13 +25,12 @@ class MapView(View):
     def __init__(self, state: State, fixed: bool) -> None:
         super().__init__(state)
         self.fixed, self._drawn_for = fixed, None
-        self.figure = plot(css_classes=["map", "descriptor-map" if fixed else "space-map"])
-        self._note, self._preview = (
+        name = "descriptor-map" if fixed else "space-map"
+        self.figure, self._note = (
+            Figure(css_classes=["map", name], pickable=True),
             text("Drawing the map…"),
-            Html(css_classes=["preview"], margin=0),
         )
-        self.figure.param.watch(self._click, "click_data", onlychanged=False)
-        self.figure.param.watch(self._hover, "hover_data")
+        self.figure.on_msg(lambda event: self._pick(**event.data))
         if fixed:
             overlay = styled(
                 pn.widgets.Checkbox, state.param.show_base, label="Base points", align="center"
@@ -40,16 +39,17 @@ class MapView(View):
         else:
             space = styled(pn.widgets.Select, state.param.space, label="", width=140)
             header = row(label("Map of the"), space)
-        self.layout = card(header, self.figure, self._note, self._preview)
+        self.layout = card(header, self.figure, self._note)
 
     async def refresh(self, request: Request) -> None:
         state, workspace = self.state, self.state.workspace
         name, settings = DESCRIPTORS if self.fixed else state.space, state.settings()
         methods = [method for method in state.methods if workspace.known_run(method, settings)]
         self._note.html = "Drawing the map…"
-        self.figure.object = await request.later(
+        spec = await request.later(
             _draw, workspace, name, methods, settings, state.query(), state.show_base
         )
+        self.figure.show(spec)
         self._drawn_for = workspace
         shown, total = len(mapped_rows(workspace)), len(workspace.split.database)
         if self.fixed:
@@ -60,22 +60,17 @@ class MapView(View):
         else:
             self._note.html = "☆ query; outlined: each top 10."
 
-    def _row_at(self, event: Any) -> int | None:
-        points = (event.new or {}).get("points") or [{}]
-        if points[0].get("curveNumber") != 0 or self._drawn_for is not self.state.workspace:
-            return None
-        return int(mapped_rows(self.state.workspace)[points[0]["pointNumber"]])
-
-    def _click(self, event: Any) -> None:
-        if (row := self._row_at(event)) is not None:
-            self.state.choose(self.state.workspace.n_queries + row)
-
-    def _hover(self, event: Any) -> None:
-        row, html = self._row_at(event), ""
-        if row is not None:
-            database = self.state.workspace.split.database
-            html = str(render_strips([], tile_of(database, row, database.label_name(row))))
-        self._preview.html = html
+    def _pick(self, kind: str, point: int) -> None:
+        workspace = self.state.workspace
+        if self._drawn_for is not workspace:
+            return
+        row, database = int(mapped_rows(workspace)[point]), workspace.split.database
+        if kind == "click":
+            self.state.choose(workspace.n_queries + row)
+        else:
+            self.figure.tip = str(
+                render_strips([], tile_of(database, row, database.label_name(row)))
+            )
 
 
 def _draw(

@@ -1,0 +1,5 @@
+"""Data sets by name."""
+
+from .data.datasets import load, names
+
+__all__ = ["load", "names"]
