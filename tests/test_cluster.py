@@ -84,7 +84,7 @@ def test_sweep_and_index_by_address(client, blobs, tmp_path):
 
 def test_row_numbers_past_2_to_the_32():
     codes, first = np.arange(256, dtype=np.uint8).repeat(8).reshape(-1, 8), 2**32 + 512
-    scan = Scan(as_words(codes[77:78]), 64, np.array([1]), 64)
+    scan = Scan(as_words(codes[77:78]), 64, np.array([1]), np.array([64]))
     scan.feed(to_tiles(codes), first, first + 256)
     scan.finish(np.empty(1, np.int32), rows := np.empty(1, np.int64))
     assert rows[0] == first + 77

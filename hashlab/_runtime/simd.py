@@ -70,6 +70,18 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Start fetching element `offset` of a contiguous array into the cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = builder.bitcast(_address(context, builder, array, *args), cgutils.voidptr_t)
+        hints = map(ir.IntType(32), (0, 3, 1))  # to read, to keep near, data
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
+
+    return types.void(array, types.intp), emit
+
+
+@intrinsic
 def splat(_: Any, value: Any) -> Any:
     """Repeat `value` in every lane."""
 

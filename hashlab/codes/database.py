@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._runtime.jit import read_only
 from .._runtime.threads import run_all, spans, thread_count
 from .lookup import MAX_ROWS, PartTables
 from .planes import TILE, to_tiles
@@ -13,6 +14,7 @@ _KEEP_TILES_BYTES = 2**28
 # Building one table entry, or checking one candidate, costs about a scan of this many bytes.
 _LOOKUP_BYTES = 1000
 _MAX_CANDIDATES = 2**25
+_SAMPLE_STEP = 61
 
 
 class Database:
@@ -32,6 +34,7 @@ class Database:
         self._segment_rows = _SEGMENT_BYTES // codes.shape[1] // TILE * TILE
         self._tiles = tiles
         self._tables: PartTables | None = None
+        self._sample: Database | None = None
         self._radius_queries = 0
 
     def whole_segments(self) -> dict[tuple[int, int], np.ndarray]:
@@ -39,9 +42,36 @@ class Database:
         known = self._tiles.copy()
         return {rows: known[rows] for rows in known if rows[1] - rows[0] == self._segment_rows}
 
-    def scan(self, queries: np.ndarray, wanted: np.ndarray | None, radius: int) -> Scan:
+    def top(
+        self, queries: np.ndarray, distances: np.ndarray, rows: np.ndarray, guess: bool = True
+    ) -> None:
+        """Fill `distances` and `rows`, of shape (n_queries, k), with each query's nearest.
+
+        A scan that starts wide takes in many rows only to drop them. So for long lists, a radius is
+        guessed from a sample, and the rare query for which it was too small is scanned again.
+        """
+        n_queries, k = rows.shape
+        guess = guess and k >= _SAMPLE_STEP and len(self.codes) >= 2 * _SAMPLE_STEP * max(k, 1024)
+        radii = self._guess_radii(queries, k) if guess else np.full(n_queries, self.n_bits)
+        scan = self.scan(queries, np.full(n_queries, k), radii)
+        scan.finish(distances.ravel(), rows.ravel())
+        if guess and (short := scan.short()).any():
+            again = distances[short], rows[short]
+            self.top(read_only(queries[short]), *again, guess=False)
+            distances[short], rows[short] = again
+
+    def _guess_radii(self, queries: np.ndarray, k: int) -> np.ndarray:
+        if self._sample is None:
+            self._sample = Database(self.codes[::_SAMPLE_STEP].copy(), {})
+        expected = k / _SAMPLE_STEP
+        shape = (len(queries), int(expected + 2 * expected**0.5) + 2)
+        distances = np.empty(shape, np.int32)
+        self._sample.top(queries, distances, np.empty(shape, np.int64), guess=False)
+        return distances[:, -1].astype(np.int64)
+
+    def scan(self, queries: np.ndarray, wanted: np.ndarray | None, radii: np.ndarray) -> Scan:
         """Feed every code to a new `Scan`."""
-        scan = Scan(queries, self.n_bits, wanted, radius)
+        scan = Scan(queries, self.n_bits, wanted, radii)
         segments = [(rows.start, rows.stop) for rows in spans(len(self.codes), self._segment_rows)]
         for group in spans(len(segments), thread_count()):
             missing = [rows for rows in segments[group] if rows not in self._tiles]
@@ -58,9 +88,10 @@ class Database:
         tables = self._tables_for(radius, len(queries))
         if tables is not None and (found := tables.search(queries, radius, affordable)) is not None:
             return found
-        counts = self.scan(queries, None, radius).counts.sum(axis=1)
+        radii = np.full(len(queries), radius)
+        counts = self.scan(queries, None, radii).counts.sum(axis=1)
         distances, rows = np.empty(counts.sum(), np.int32), np.empty(counts.sum(), np.int64)
-        self.scan(queries, counts, radius).finish(distances, rows)
+        self.scan(queries, counts, radii).finish(distances, rows)
         return counts, distances, rows
 
     def _slice(self, rows: tuple[int, int]) -> np.ndarray:

@@ -106,9 +106,7 @@ class HammingIndex:
             return spherical_search(words, as_words(database.codes), k)
         distances, rows = np.empty((len(words), k), np.int32), np.empty((len(words), k), np.int64)
         for batch in spans(len(words), _QUERY_BATCH):
-            wanted = np.full(batch.stop - batch.start, k)
-            scan = database.scan(words[batch], wanted, database.n_bits)
-            scan.finish(distances[batch].ravel(), rows[batch].ravel())
+            database.top(words[batch], distances[batch], rows[batch])
         return distances, rows
 
     def within(self, queries: ArrayLike, radius: int = 2) -> Matches:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.jit import allocating_kernel, inlined, kernel
-from .._runtime.simd import any_set, lanes_above, load, lowest_bit, splat, store
+from .._runtime.simd import any_set, lanes_above, load, lowest_bit, prefetch, splat, store
 from .._runtime.threads import run_all, spans, thread_count
 from .planes import LANES, TILE, choose_planes, closer_than, score_digits, score_tile
 
@@ -13,6 +13,8 @@ from .planes import LANES, TILE, choose_planes, closer_than, score_digits, score
 ROW_BITS = 48
 # Every query of a task visits a block of tiles while it is in the first-level cache.
 _BLOCK_BYTES = 24_000
+# Fewer queries than this wait for memory, as the processor cannot guess which planes they read.
+_FEW_QUERIES = 3
 # Bytes of codes times queries in one task: enough to pay for a thread, yet a few milliseconds.
 _TASK_BYTES = 2**26
 
@@ -27,16 +29,16 @@ class Scan:
         Eight times the packed width.
     wanted : int64 array of shape (n_queries,), or None
         How many rows each query keeps. With None, rows are only counted, in `counts`.
-    radius : int
+    radii : int64 array of shape (n_queries,)
         Rows farther than this are ignored.
     """
 
     def __init__(
-        self, queries: np.ndarray, n_bits: int, wanted: np.ndarray | None, radius: int
+        self, queries: np.ndarray, n_bits: int, wanted: np.ndarray | None, radii: np.ndarray
     ) -> None:
         self._n_bits = n_bits
         self._offsets, self._terms = choose_planes(queries, n_bits)
-        self._state, self.counts, self._kept = _start(len(queries), wanted, min(radius, n_bits))
+        self._state, self.counts, self._kept = _start(wanted, radii)
 
     def feed(self, tiles: np.ndarray, first_row: int, end_row: int) -> None:
         """Take in the tiles of the rows from `first_row` up to `end_row`."""
@@ -54,6 +56,10 @@ class Scan:
         share = min(64, -(-n_queries // (2 * thread_count())))
         run_all(feed_queries, spans(n_queries, max(share, _TASK_BYTES // 8 // tiles.nbytes + 1)))
 
+    def short(self) -> np.ndarray:
+        """Tell which queries have found fewer rows than they want."""
+        return self.counts.sum(axis=1) < self._state[:, _WANTED]
+
     def finish(self, distances: np.ndarray, rows: np.ndarray) -> None:
         """Write the results of one query after another, by distance and then by row."""
         _write_sorted(self._state, self.counts, self._kept, distances, rows)
@@ -65,11 +71,11 @@ _LIMIT, _CLOSER, _WANTED, _START, _END, _STOP = range(6)
 
 
 @allocating_kernel
-def _start(n_queries: int, wanted: Any, radius: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _start(wanted: Any, radii: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    n_queries, size, widest = len(radii), 0, 0
     state = np.zeros((n_queries, 6), np.int64)
-    size = 0
     for q in range(n_queries):
-        state[q, _LIMIT] = radius + 1
+        state[q, _LIMIT], widest = radii[q] + 1, max(widest, radii[q])
         state[q, _START] = state[q, _END] = size
         if wanted is None:
             state[q, _WANTED] = 1 << ROW_BITS
@@ -79,7 +85,7 @@ def _start(n_queries: int, wanted: Any, radius: int) -> tuple[np.ndarray, np.nda
             state[q, _WANTED] = wanted[q]
             size += 2 * wanted[q] + 16
         state[q, _STOP] = size
-    return state, np.zeros((n_queries, radius + 1), np.int64), np.empty(size, np.int64)
+    return state, np.zeros((n_queries, widest + 1), np.int64), np.empty(size, np.int64)
 
 
 @kernel
@@ -95,8 +101,9 @@ def _scan(
             t = block
             while state[q, _LIMIT] > 0:
                 t = _find(
-                    tiles, t, stop, n_bits, digits, offsets[q], terms[q], state[q, _LIMIT], scratch
-                )
+                    tiles, t, stop, n_bits, digits, offsets[q], terms[q], state[q, _LIMIT], scratch,
+                    len(state) < _FEW_QUERIES,
+                )  # fmt: skip
                 if t == stop:
                     break
                 row = first_row + t * TILE
@@ -107,11 +114,16 @@ def _scan(
 @inlined
 def _find(
     tiles: np.ndarray, start: int, stop: int, n_bits: int, digits: tuple[int, ...],
-    offsets: np.ndarray, terms: np.ndarray, limit: int, scratch: np.ndarray,
+    offsets: np.ndarray, terms: np.ndarray, limit: int, scratch: np.ndarray, fetch_ahead: bool,
 ) -> int:  # fmt: skip
     """Return the first tile with a code closer than `limit`; leave its scores and mask behind."""
     count, origin, sign = terms[0], terms[1], terms[2]
     for t in range(start, stop):
+        if fetch_ahead and t + 2 < len(tiles):
+            for j in range(count):
+                prefetch(tiles[t + 2], offsets[j])
+            for j in range(len(digits)):
+                prefetch(tiles[t + 2], (n_bits + 1 + j) * LANES)
         score = score_tile(tiles[t], offsets, count, n_bits, digits)
         closer = closer_than(score, origin, sign, limit)
         if any_set(closer):

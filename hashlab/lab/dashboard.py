@@ -68,7 +68,9 @@ class Dashboard(pn.viewable.Viewer):
             )
         )
         self._body = pn.Column(
-            sizing_mode="stretch_both", styles=_GAP | {"overflow": "hidden auto", "min-width": "0"}
+            sizing_mode="stretch_both",
+            styles=_GAP | {"overflow": "hidden auto", "min-width": "0"},
+            stylesheets=[STYLE],
         )
         self._nav, self._message = Html(margin=0), text()
         self._nav.param.watch(lambda event: setattr(state, "tab", event.new), "pressed")

@@ -86,7 +86,7 @@ def test_large_database_in_any_order(rng, order):
     if order.startswith("nearest"):
         codes = codes[np.argsort(hamming(queries[:1], codes)[0])[:: 1 if "first" in order else -1]]
     if order == "misleading sample":
-        codes[:60] = queries[0]
+        codes[: 60 * database._SAMPLE_STEP : database._SAMPLE_STEP] = queries[0]
     for k in (10, 100, 1000):
         assert_top_k(hl.HammingIndex(codes), queries, codes, k)
 

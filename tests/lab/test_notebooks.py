@@ -48,7 +48,7 @@ def test_sliders_and_a_dashboard_view_in_jupyterlab(visit, tmp_path):
         page = visit(f"http://127.0.0.1:{port}/lab/tree/a.ipynb?token={token}", height=1600)
         expect(page.get_by_text("| Idle")).to_be_visible()
         page.get_by_role("menuitem", name="Run", exact=True).click()
-        page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+        page.get_by_text("Run All Cells", exact=True).click()
         score = page.locator('[data-method="ITQ"] .hl-title b')
         before = score.inner_text()
         page.locator(".widget-slider", has_text="Code length").get_by_role("slider").press("Home")

@@ -1,6 +1,6 @@
 export function render({ model }) {
   const box = document.createElement("div")
-  box.className = "figure"
+  box.className = "chart"
   box.innerHTML = `<div></div><div class="tip" hidden></div>`
   const [canvas, tip] = box.children
   let listening = false

@@ -1,6 +1,6 @@
 export function render({ model }) {
   const box = document.createElement("div")
-  box.className = "slider"
+  box.className = "dial"
   box.innerHTML = `<label for="range"></label><output></output>
     <input id="range" type="range" min="0" aria-describedby="help"><small id="help"></small>`
   const [label, output, input, help] = box.children

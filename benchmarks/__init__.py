@@ -1,0 +1,1 @@
+"""Speed and quality, measured through the public interfaces. Run ``python -m benchmarks``."""

@@ -1,0 +1,106 @@
+"""The dashboard in Chromium: launch, sliders, a class of twenty, and memory."""
+
+import random
+import sys
+import time
+from statistics import median
+
+import psutil
+from playwright.sync_api import expect, sync_playwright
+
+import hashlab as hl
+from tests.browser import chromium_path, serving
+
+from .fits import imh_from_parts
+from .timing import best_time, duration, header, row
+
+SERVE = (sys.executable, "-m", "hashlab", "serve", "--no-show", "--port", "{port}")
+SLIDERS = {
+    "Neighbours k": "IMH-tSNE",
+    "Base size m": "IMH-tSNE",
+    "Gaussians N": "Gemb + ITQ",
+    "Code length": "ITQ",
+}
+# Runs in the page: release the slider, and wait for the frame that shows all the new scores.
+MOVE = """async ([slider, results, step, method]) => {
+    const root = results.shadowRoot, score = () => root.querySelector(`[data-method="${method}"] .hl-title`).innerText
+    const before = score(), start = performance.now()
+    slider.value = +slider.value + step
+    slider.dispatchEvent(new Event("change"))
+    while (score() === before || root.querySelector(".stale")) await new Promise(requestAnimationFrame)
+    return (performance.now() - start) / 1000
+}"""
+
+
+def settled(page):
+    expect(page.get_by_text("The band marks")).to_be_visible()
+    expect(page.locator(".map .annotation")).to_have_count(20)
+    expect(page.get_by_text("Drawing the map")).to_have_count(0)
+
+
+def launch(browser, data):
+    page, start = browser.new_page(), time.perf_counter()
+    with serving(*SERVE, data) as port:
+        page.goto(f"http://127.0.0.1:{port}/")
+        expect(page.locator(".hl-title b").filter(has_text="mAP")).to_have_count(3)
+        scores = time.perf_counter() - start
+        settled(page)
+        whole = time.perf_counter() - start
+        page.close()
+    return scores, whole
+
+
+def slider_times(browser, data):
+    """Time moves to settings that the server has not seen, so that none comes from a cache."""
+    times = {}
+    with serving(*SERVE, data) as port:
+        for label, method in SLIDERS.items():
+            page = browser.new_page()
+            page.goto(
+                f"http://127.0.0.1:{port}/?axis={'n_neighbors' if 'Code' in label else 'n_bits'}"
+            )
+            handles = [
+                page.get_by_role("slider", name=label).element_handle(),
+                page.locator(".results").element_handle(),
+            ]
+            for step in (-1, 2, -3):
+                settled(page)
+                times.setdefault(label, []).append(page.evaluate(MOVE, [*handles, step, method]))
+                page.wait_for_timeout(500)
+            page.close()
+    return times
+
+
+def crowd(browser):
+    """Twenty pages stay open while their sliders move 500 times."""
+    with serving(*SERVE) as port:
+        server = next(p for p in psutil.Process().children() if "serve" in p.cmdline())
+        pages, rng, memory = [browser.new_page() for _ in range(20)], random.Random(0), []
+        for page in pages:
+            page.goto(f"http://127.0.0.1:{port}/")
+            settled(page)
+        for move in range(1, 501):
+            slider = rng.choice(pages).get_by_role("slider", name=rng.choice(list(SLIDERS)))
+            slider.press(rng.choice(["ArrowLeft", "ArrowRight"]))
+            time.sleep(0.1)
+            if move % 100 == 0:
+                memory.append(f"{server.memory_info().rss / 1e6:.0f} MB")
+        for page in pages:
+            expect(page.locator(".hl-strip:not(.stale) b").filter(has_text="mAP")).to_have_count(3)
+            page.close()
+    header("Moves, over 20 open pages", *range(100, 501, 100))
+    row("The server's memory", *memory)
+
+
+def main():
+    expect.set_options(timeout=300_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium_path())
+        header("Data", "Launch to scores", "To all maps and curves", *SLIDERS, "Refit from parts")
+        for data in ("mnist-5k", "mnist"):
+            launches = [launch(browser, data) for _ in range(2)]
+            moves = [median(times) for times in slider_times(browser, data).values()]
+            X = hl.split(hl.datasets.load(data)).database.features
+            refit, _ = best_time(lambda X=X: imh_from_parts(X, 32), 1)
+            row(data, *map(duration, [*launches[1], *moves, refit]))
+        crowd(browser)
