@@ -99,7 +99,10 @@ class Dashboard(pn.viewable.Viewer):
         state.param.watch(lambda *_: setattr(state, "message", ""), [*MODEL_INPUTS, "item", "tab"])
         self._show_tab()
         self._show_frame()
-        pn.state.onload(self._loading.start)
+        if pn.state.curdoc is not None and pn.state.curdoc.session_context is not None:
+            pn.state.onload(self._loading.start)
+        else:
+            self._loading.finish()
 
     def close(self, *_: object) -> None:
         """Stop all work for this page."""
@@ -141,4 +144,6 @@ class Dashboard(pn.viewable.Viewer):
         return [part for part in sections if part.figures]
 
     def __panel__(self) -> Any:
+        for view in (self.results, self.descriptor_map, self.space_map, self.curves):
+            view.job.finish()
         return self.layout

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context
 from threading import Condition
@@ -86,7 +86,15 @@ class Job:
         self._latest.stale = True
 
     def start(self, *_: object) -> None:
-        """Begin anew."""
+        """Begin anew, without waiting."""
+        param.parameterized.async_executor(self._renew())
+
+    def finish(self) -> None:
+        """Begin anew and wait. A notebook drops what changes before a cell's output has connected."""
+        with ThreadPoolExecutor(1) as own_loop:
+            own_loop.submit(asyncio.run, self._renew()()).result()
+
+    def _renew(self) -> Callable[[], Coroutine[Any, Any, None]]:
         self.cancel()
         self._latest = request = Request()
 
@@ -100,4 +108,4 @@ class Job:
                 logging.getLogger("hashlab").debug("A view failed", exc_info=True)
                 self._on_error(str(error) or type(error).__name__)
 
-        param.parameterized.async_executor(guarded)
+        return guarded

@@ -31,7 +31,7 @@ class AGH(AnchoredHasher):
     center : bool, default True
         Measure from the data's own origin before scaling rows to unit length, so that a shift of
         the features changes nothing. False measures from zero, as the authors do.
-    max_samples : int or None, default 30000
+    max_samples : int or None, default 100000
         The fit draws at most this many rows.
     random_state : int, RandomState, Generator or None
 
@@ -53,7 +53,7 @@ class AGH(AnchoredHasher):
         n_neighbors: int = 2,
         base: str = "kmeans",
         center: bool = True,
-        max_samples: int | None = 30_000,
+        max_samples: int | None = 100_000,
         random_state: Seed = None,
     ) -> None:
         self.n_bits = n_bits

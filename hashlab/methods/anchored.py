@@ -74,6 +74,7 @@ class AnchoredHasher(Hasher):
         self.unit_length_ = X.shape[1] >= FEW_FEATURES or not self.center
         X = unit_length(X) if self.unit_length_ else X
         self.base_ = self._choose_base(X, y, n_base, draw_seed(rng))
+        X = X if self._embeds_training_rows() else X[:: len(X) // 5000 + 1]
         indices, squares = nearest_anchors(X, self.base_, self.n_neighbors_)
         self.sigma_ = self._bandwidth(X, squares)
         self.embedding_ = np.ascontiguousarray(self._embed(indices, squares, rng), np.float32)
@@ -91,6 +92,10 @@ class AnchoredHasher(Hasher):
                 f"points than that; got n_base={n_base} from n_samples={n_rows}."
             )
         return n_base
+
+    def _embeds_training_rows(self) -> bool:
+        """Whether `_embed` uses the training rows. If not, a few of them settle the bandwidth."""
+        return True
 
     def _n_vectors(self) -> int:
         """How many eigenvectors of a graph on the base the method takes."""

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from .._runtime.checks import check_integer
+from .._runtime.checks import check_choice, check_integer
 from .._runtime.jit import kernel
 from .base import Seed
 from .embeddings.affinities import squared_distances
@@ -15,14 +15,17 @@ from .pca import principal_axes
 class BRE(LinearHasher):
     """Binary reconstructive embedding (Kulis and Darrell, NIPS 2009), with a linear kernel.
 
-    Coordinate descent makes Hamming distances match targets: 0 for the closest 5 % of the pairs,
-    and the true distance, scaled to at most 1, for the farthest 2 %.
+    Coordinate descent makes Hamming distances match the true distances of some training pairs,
+    scaled to at most 1.
 
     Parameters
     ----------
     n_bits : int, default 64
     n_kernel_points : int, default 50
         Training rows that each bit's hyperplane is built from.
+    pairs : {"random", "extremes"}
+        "random" takes 5 % of the pairs. "extremes" is the paper's choice: the closest 5 % with
+        target 0, and the farthest 2 %. On data with two main modes, it makes all bits alike.
     n_iter : int, default 200
         Sweeps; each changes one weight of each bit.
     max_samples : int or None, default 1000
@@ -43,18 +46,21 @@ class BRE(LinearHasher):
         n_bits: int = 64,
         *,
         n_kernel_points: int = 50,
+        pairs: str = "random",
         n_iter: int = 200,
         max_samples: int | None = 1_000,
         random_state: Seed = None,
     ) -> None:
         self.n_bits = n_bits
         self.n_kernel_points = n_kernel_points
+        self.pairs = pairs
         self.n_iter = n_iter
         self.max_samples = max_samples
         self.random_state = random_state
 
     def _check_params(self) -> None:
         check_integer("n_kernel_points", self.n_kernel_points)
+        check_choice("pairs", self.pairs, ["random", "extremes"])
         check_integer("n_iter", self.n_iter, 0)
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
@@ -62,7 +68,7 @@ class BRE(LinearHasher):
             raise ValueError(f"BRE fits at most 5000 rows, got {len(X)}; lower max_samples.")
         axes, _ = principal_axes(X, 100)
         X = unit_length(X @ axes).astype(float)
-        starts, others, targets = _pairs(X)
+        starts, others, targets = _pairs(X, self.pairs, rng)
         points = X[rng.integers(len(X), size=(self.n_bits, self.n_kernel_points))]
         planes = np.einsum("pq,pqd->pd", rng.normal(0, 1e-3, points.shape[:2]), points)
         bits = planes @ X.T > 0
@@ -84,12 +90,17 @@ class BRE(LinearHasher):
         self._set_planes(axes @ planes.T)
 
 
-def _pairs(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _pairs(
+    X: np.ndarray, rule: str, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each row's partners, in compressed rows, and the target for each pair."""
     first, second = np.triu_indices(len(X), 1)
     squares = squared_distances(X)[first, second]
-    order = np.argsort(squares, kind="stable")
+    order = (
+        rng.permutation(len(squares)) if rule == "random" else np.argsort(squares, kind="stable")
+    )
     near, far = order[: -(-len(order) // 20)], order[-len(order) // 50 :]
+    far = near if rule == "random" else far
     pairs = np.union1d(near, far)
     targets = np.isin(pairs, far) * squares[pairs] / max(squares.max(), 1e-30)
     # Stored plus 1, as a sparse sum would drop the zeros.

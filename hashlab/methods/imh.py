@@ -44,7 +44,7 @@ class IMH(AnchoredHasher):
     center : bool, default True
         Measure from the data's own origin before scaling rows to unit length, so that a shift of
         the features changes nothing. False measures from zero, as the authors do.
-    max_samples : int or None, default 30000
+    max_samples : int or None, default 100000
         The fit draws at most this many rows.
     random_state : int, RandomState, Generator or None
 
@@ -70,7 +70,7 @@ class IMH(AnchoredHasher):
         perplexity: float = 10.0,
         n_iter: int = 150,
         center: bool = True,
-        max_samples: int | None = 30_000,
+        max_samples: int | None = 100_000,
         random_state: Seed = None,
     ) -> None:
         self.n_bits = n_bits
@@ -96,6 +96,9 @@ class IMH(AnchoredHasher):
 
     def _supervised(self) -> bool:
         return self.supervised
+
+    def _embeds_training_rows(self) -> bool:
+        return self.embedding == "le" or self.rotate or self.supervised
 
     def _n_vectors(self) -> int:
         return self.n_bits if self.embedding in learners.SPECTRAL else 0

@@ -3,8 +3,10 @@
 import numpy as np
 
 from .._runtime.jit import kernel
+from .._runtime.simd import lanes_above, load, lowest_bit, splat
 from .._runtime.stages import stage
 from .._runtime.threads import checkpoint
+from .products import WIDTH
 
 
 def polar(matrix: np.ndarray) -> np.ndarray:
@@ -22,12 +24,16 @@ def learn_rotation(V: np.ndarray, n_bits: int, n_iter: int, seed: int) -> np.nda
     """
     rotation = polar(np.random.default_rng(seed).standard_normal((V.shape[1], n_bits)))
     V = np.ascontiguousarray(V, np.float32)
-    values, bits = np.empty((len(V), n_bits), np.float32), np.zeros((len(V), n_bits), np.bool_)
+    # Zero columns fill the last vector; their bits never flip.
+    padded = np.zeros((V.shape[1], -(-n_bits // WIDTH) * WIDTH), np.float32)
+    values = np.empty((len(V), padded.shape[1]), np.float32)
+    bits = np.zeros((len(V), padded.shape[1] // WIDTH), np.uint16)
     # B'V for all bits at -1. Few bits flip in a round, so it is updated and not computed anew.
     correlation = np.tile(-V.sum(axis=0, dtype=np.float64), (n_bits, 1))
     for _ in range(n_iter):
         checkpoint()
-        np.matmul(V, rotation.astype(np.float32), out=values)
+        padded[:, :n_bits] = rotation
+        np.matmul(V, padded, out=values)
         if not _follow_flips(V, values, bits, correlation):
             break
         rotation = polar(correlation.T)
@@ -38,15 +44,14 @@ def learn_rotation(V: np.ndarray, n_bits: int, n_iter: int, seed: int) -> np.nda
 def _follow_flips(V: np.ndarray, values: np.ndarray, bits: np.ndarray, total: np.ndarray) -> int:
     flips = 0
     for i in range(len(V)):
-        changed = False
-        for b in range(values.shape[1]):
-            changed |= (values[i, b] > 0) != bits[i, b]
-        if changed:
-            for b in range(values.shape[1]):
-                if (values[i, b] > 0) != bits[i, b]:
-                    bits[i, b] = not bits[i, b]
-                    step = 2.0 if bits[i, b] else -2.0
-                    for j in range(V.shape[1]):
-                        total[b, j] += step * V[i, j]
-                    flips += 1
+        for part in range(bits.shape[1]):
+            signs = lanes_above(load(values[i], part * WIDTH), splat(np.float32(0)))
+            changed, bits[i, part] = signs ^ bits[i, part], signs
+            while changed:
+                lane = lowest_bit(changed)
+                changed &= changed - np.uint64(1)
+                step, row = 4.0 * (np.int64(signs) >> lane & 1) - 2, total[part * WIDTH + lane]
+                for j in range(len(row)):
+                    row[j] += step * V[i, j]
+                flips += 1
     return flips

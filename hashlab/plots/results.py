@@ -44,7 +44,12 @@ def _captioned(spec: Spec, table: pd.DataFrame) -> Spec:
     """Show the protocol on hover, where the table carries one."""
     if "protocol" in table and len(table):
         hover = as_text(table["protocol"].iloc[0]).replace("; ", "<br>")
-        note = {"text": "protocol ⓘ", "hovertext": hover, "showarrow": False, "font": {"size": 11}}
+        note = {
+            "text": "<i>hover for the protocol</i>",
+            "hovertext": hover,
+            "showarrow": False,
+            "font": {"size": 11},
+        }
         place = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "opacity": 0.7}
         spec["layout"]["annotations"] = [note | place]
     return spec

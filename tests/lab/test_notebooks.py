@@ -55,4 +55,3 @@ def test_sliders_and_a_dashboard_view_in_jupyterlab(visit, tmp_path):
         expect(score).not_to_have_text(before)
         assert float(score.inner_text().split()[1]) < float(before.split()[1])
         expect(page.get_by_text("After the power 0.15", exact=True)).to_have_count(2)
-        page.screenshot(path="/tmp/j.png")

@@ -135,7 +135,7 @@ def test_ba_reconstructs_better_than_the_itq_it_starts_from(digits):
 
 def test_bre_lowers_the_loss_that_its_codes_really_have(digits):
     X = digits.database.features[:200]
-    model = hl.BRE(16, n_iter=30, random_state=0).fit(X)
+    model = hl.BRE(16, pairs="extremes", n_iter=30, random_state=0).fit(X)
     assert (np.diff(model.losses_) <= 1e-12).all()
     assert model.losses_[-1] < 0.5 * model.losses_[0]
     true, coded = pdist(X - X.mean(axis=0), "cosine"), pdist(model.transform(X), "hamming")

@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 
 import panel as pn
 
+from ..components import STYLE
 from ..jobs import Job, Request
 from ..state import MODEL_INPUTS, State
 
@@ -40,5 +41,9 @@ class View(pn.viewable.Viewer):
     def __panel__(self) -> Any:
         # Displayed on its own, as in a notebook cell, it does not belong to a tab.
         self.always_shown = True
-        self.update()
-        return self.layout
+        self.job.finish()
+        look = {"css_classes": ["lab"], "stylesheets": [STYLE], "styles": {"padding": "8px"}}
+        fills = self.layout.sizing_mode == "stretch_both"
+        return pn.Column(
+            self.layout, sizing_mode="stretch_width", height=520 if fills else None, **look
+        )

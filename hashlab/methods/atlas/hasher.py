@@ -18,7 +18,7 @@ from .tuning import tune
 
 _GRAPH_DIMS = 64
 _LAYOUT_STEPS = 250
-_TUNING_ITEMS = 8000
+_TUNING_ITEMS = 16_000
 
 
 class AtlasHash(Hasher):
@@ -38,7 +38,7 @@ class AtlasHash(Hasher):
         How much harder than in t-SNE the map pulls neighbours together.
     whiten : float, default 0.3
         From 0 to 1: how far the principal directions are evened out before landmarks are linked.
-    n_iter : int, default 600
+    n_iter : int, default 1000
         Tuning steps. With 0, the hyperplanes are ITQ's.
     max_samples : int or None, default 60000
         The fit draws at most this many rows, and they become the landmarks. So neither fitting nor
@@ -60,7 +60,7 @@ class AtlasHash(Hasher):
         balance: float = 0.5,
         exaggeration: float = 2.8,
         whiten: float = 0.3,
-        n_iter: int = 600,
+        n_iter: int = 1000,
         max_samples: int | None = 60_000,
         random_state: Seed = None,
     ) -> None:
