@@ -23,11 +23,13 @@ SLIDERS = {
 }
 # Runs in the page: release the slider, and wait for the frame that shows all the new scores.
 MOVE = """async ([slider, results, step, method]) => {
-    const root = results.shadowRoot, score = () => root.querySelector(`[data-method="${method}"] .hl-title`).innerText
+    const root = results.shadowRoot
+    const score = () => root.querySelector(`[data-method="${method}"] .hl-title`).innerText
     const before = score(), start = performance.now()
     slider.value = +slider.value + step
     slider.dispatchEvent(new Event("change"))
-    while (score() === before || root.querySelector(".stale")) await new Promise(requestAnimationFrame)
+    while (score() === before || root.querySelector(".stale"))
+        await new Promise(requestAnimationFrame)
     return (performance.now() - start) / 1000
 }"""
 

@@ -1,4 +1,7 @@
-"""Ten million vectors, a hundred million codes, and Dask's overhead. Needs Linux and 12 GB of disk."""
+"""Ten million vectors, a hundred million codes, and Dask's overhead.
+
+Needs Linux and 12 GB of disk.
+"""
 
 import multiprocessing
 import tempfile

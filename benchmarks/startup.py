@@ -7,7 +7,11 @@ import tempfile
 
 from .timing import best_time, duration, header, row
 
-SEARCH = "import hashlab as hl, numpy as np; c = np.zeros((9999, 8), 'u1'); hl.HammingIndex(c).search(c[:1])"
+SEARCH = """
+import hashlab as hl, numpy as np
+codes = np.zeros((9999, 8), np.uint8)
+hl.HammingIndex(codes).search(codes[:1])
+"""
 
 
 def python(*arguments, **env):

@@ -5,12 +5,13 @@ import os
 import sys
 import warnings
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
-from typer import Argument, Option
 
 import hashlab as hl
+
+from . import cli_options as opt
 
 app = typer.Typer(
     help="Short binary codes for images and vectors: compare methods, build an index, search it.",
@@ -21,33 +22,19 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-_DATA = "A folder of pictures, a file of vectors, or a data set's name such as mnist-5k."
-Data = Annotated[str, Argument(metavar="DATA", help=_DATA)]
-Out = Annotated[Path, Argument(metavar="OUT", help="The index file, such as photos.hashlab.")]
-Descriptor = Annotated[
-    str | None,
-    Option(
-        help="For images: gist (the default for photos), gist-384, pixels, dinov2-small, vgg16-fc7 or timm:MODEL."
-    ),
-]
-Label = Annotated[str | None, Option(help="The column or array with the labels, or none.")]
-Id = Annotated[str | None, Option(help="The column or array with the ids, or none.")]
-Features = Annotated[str | None, Option(help="The array, list column or columns (a,b,c) to hash.")]
-Ignore = Annotated[list[str] | None, Option(help="A column to leave out; may be repeated.")]
-Metric = Annotated[str | None, Option(help="What makes items near: euclidean (default) or cosine.")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
-AsJson = Annotated[bool, Option("--json", help="Print JSON in place of a table.")]
-
 
 @app.command()
 def serve(
-    data: Annotated[str, Argument(metavar="[DATA]", help=f"{_DATA} Or an index.")] = "mnist-5k",
-    port: Annotated[int, Option(min=1, max=65535, help="The port to listen on.")] = 5006,
-    address: Annotated[str, Option(help="An address of this machine, to let a class connect.")] = "127.0.0.1",
-    show: Annotated[bool, Option(help="Open the page in a browser.")] = True,
-    descriptor: Descriptor = None, label: Label = None, id: Id = None, features: Features = None,
-    ignore: Ignore = None,
-) -> None:  # fmt: skip
+    data: opt.DataOrIndex = "mnist-5k",
+    port: opt.Port = 5006,
+    address: opt.Address = "127.0.0.1",
+    show: opt.Show = True,
+    descriptor: opt.Descriptor = None,
+    label: opt.Label = None,
+    id: opt.Id = None,
+    features: opt.Features = None,
+    ignore: opt.Ignore = None,
+) -> None:
     """Open the dashboard."""
     from .lab.server import serve
 
@@ -57,26 +44,34 @@ def serve(
 
 @app.command()
 def compare(
-    data: Data,
-    method: Annotated[list[str] | None, Option(help="A method to try; may be repeated or be a,b,c.")] = None,
-    bits: Annotated[list[str] | None, Option(help="Code lengths; by default 32,64,128.")] = None,
-    seeds: Annotated[int, Option(help="How many splits and fits to average.")] = 3,
-    max_items: Annotated[int, Option(help="Larger data is sampled.")] = 20_000,
-    report: Annotated[Path, Option(help="Where the HTML report goes.")] = Path("hashlab-compare.html"),
-    descriptor: Descriptor = None, metric: Metric = None, label: Label = None, id: Id = None,
-    features: Features = None, ignore: Ignore = None, scheduler: Scheduler = None,
-) -> None:  # fmt: skip
+    data: opt.Data,
+    method: opt.Methods = None,
+    bits: opt.Lengths = None,
+    seeds: opt.Seeds = 3,
+    max_items: opt.MaxItems = 20_000,
+    report: opt.Report = Path("hashlab-compare.html"),
+    descriptor: opt.Descriptor = None,
+    metric: opt.Metric = None,
+    label: opt.Label = None,
+    id: opt.Id = None,
+    features: opt.Features = None,
+    ignore: opt.Ignore = None,
+    scheduler: opt.Scheduler = None,
+) -> None:
     """Find the method and code length that suit your data."""
+    from ._runtime.checks import check_integer
+    from .codes.packing import MAX_BITS
     from .methods.registry import full_name
     from .reports.compare import METHODS
     from .reports.output import check_report_path
 
     check_report_path(report)
     methods = [full_name(name) for name in _listed(method) or METHODS]
-    lengths = [int(n) if n.isdecimal() else n for n in _listed(bits)] or [32, 64, 128]
+    given = [int(n) if n.isdecimal() else n for n in _listed(bits)] or [32, 64, 128]
+    lengths = [check_integer("--bits", n, 1, MAX_BITS) for n in given]
     items = hl.read(data, descriptor, label=label, id=id, features=features, ignore=ignore or ())
     options: dict[str, Any] = {"metric": metric, "max_items": max_items, "scheduler": scheduler}
-    comparison = hl.compare(items, methods, lengths, seeds=seeds, **options)  # type: ignore[arg-type]
+    comparison = hl.compare(items, methods, lengths, seeds=seeds, **options)
     print(_printable(repr(comparison)))
     comparison.write_report(report)
     _tell(f"Report: {report}")
@@ -84,16 +79,21 @@ def compare(
 
 @app.command()
 def index(
-    data: Data,
-    out: Out,
-    method: Annotated[str | None, Option(help="By default AtlasHash-neighbors.")] = None,
-    bits: Annotated[int | None, Option(help="The code length; by default 128.")] = None,
-    keep_features: Annotated[bool | None, Option(help="Store the descriptors for re-ranking (the default).")] = None,
-    refit: Annotated[bool, Option("--refit", help="Fit the model anew on an update.")] = False,
-    seed: Annotated[int, Option(help="The seed of the fit.")] = 0,
-    descriptor: Descriptor = None, metric: Metric = None, label: Label = None, id: Id = None,
-    features: Features = None, ignore: Ignore = None, scheduler: Scheduler = None,
-) -> None:  # fmt: skip
+    data: opt.Data,
+    out: opt.Out,
+    method: opt.Method = None,
+    bits: opt.Bits = None,
+    keep_features: opt.Keep = None,
+    refit: opt.Refit = False,
+    seed: opt.Seed = 0,
+    descriptor: opt.Descriptor = None,
+    metric: opt.Metric = None,
+    label: opt.Label = None,
+    id: opt.Id = None,
+    features: opt.Features = None,
+    ignore: opt.Ignore = None,
+    scheduler: opt.Scheduler = None,
+) -> None:
     """Build an index, or bring one up to date."""
     hl.build_index(
         data, out, method, bits, descriptor=descriptor, metric=metric, keep_features=keep_features,
@@ -104,17 +104,21 @@ def index(
 
 @app.command()
 def search(
-    out: Out,
-    query: Annotated[str | None, Argument(metavar="[QUERY]", help="A picture, a file of vectors, or a stored id.")] = None,
-    k: Annotated[int, Option("-k", "--k", help="Results for each query.")] = 10,
-    shortlist: Annotated[int | None, Option(help="Hamming results to re-rank; 0 for none.")] = None,
-    duplicates: Annotated[bool, Option("--duplicates", help="List groups of near-duplicates.")] = False,
-    tolerance: Annotated[float, Option(help="How far apart duplicates may be, as a share of a typical distance.")] = 0.25,
-    sheet: Annotated[Path | None, Option(help="Also write an HTML contact sheet here.")] = None,
-    as_json: AsJson = False, label: Label = None, id: Id = None, features: Features = None,
-    ignore: Ignore = None, scheduler: Scheduler = None,
-) -> None:  # fmt: skip
-    """Show the items most similar to a query, or groups of near-duplicates."""
+    out: opt.Out,
+    query: opt.Query = None,
+    k: opt.K = 10,
+    shortlist: opt.Shortlist = None,
+    duplicates: opt.Duplicates = False,
+    tolerance: opt.Tolerance = 0.25,
+    sheet: opt.Sheet = None,
+    as_json: opt.AsJson = False,
+    label: opt.Label = None,
+    id: opt.Id = None,
+    features: opt.Features = None,
+    ignore: opt.Ignore = None,
+    scheduler: opt.Scheduler = None,
+) -> None:
+    """Show similar items, or groups of near-duplicates."""
     from .data.readers.choices import Choices
     from .storage.saving import load_index
 
@@ -132,7 +136,7 @@ def search(
         except ValueError as error:
             raise ValueError(f"There is no file {query}. {error}") from None
         results = items.search(id=query, k=k, shortlist=shortlist, scheduler=scheduler)
-        queries = items.dataset().take([row]) if sheet else None  # type: ignore[arg-type]
+        queries = items.dataset().take([row]) if sheet else None
     _print_table(results.drop(columns="row"), as_json)
     if sheet:
         hl.contact_sheet(items, results, sheet, queries)
@@ -141,11 +145,8 @@ def search(
 
 @app.command()
 def export(
-    out: Out,
-    file: Annotated[Path | None, Argument(metavar="[FILE]", help="Without it, csv and pgvector go to stdout, and the rest beside OUT.")] = None,
-    format: Annotated[str | None, Option(help="npz, npy, faiss, pgvector, csv or parquet; by default FILE's ending.")] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace FILE if it exists.")] = False,
-) -> None:  # fmt: skip
+    out: opt.Out, file: opt.File = None, format: opt.Format = None, overwrite: opt.Overwrite = False
+) -> None:
     """Write the codes for NumPy, faiss, pgvector, CSV or Parquet."""
     from .storage.export import WRITERS, format_of
     from .storage.saving import file_of, load_index
@@ -160,13 +161,13 @@ def export(
 
 @app.command()
 def reproduce(
-    out: Annotated[Path, Option(help="The folder for report.html and the CSVs.")] = Path("hashlab-report"),
-    quick: Annotated[bool, Option("--quick", help="5,000 digits, one seed, no download.")] = False,
-    large: Annotated[bool, Option("--large", help="Add LabelMe, SIFT1M, GIST1M and VGG.")] = False,
-    paper: Annotated[str | None, Option(help="Only imh or only gemb.")] = None,
-    seeds: Annotated[int | None, Option(help="By default 3, or 1 with --quick.")] = None,
-    scheduler: Scheduler = None,
-) -> None:  # fmt: skip
+    out: opt.Folder = Path("hashlab-report"),
+    quick: opt.Quick = False,
+    large: opt.Large = False,
+    paper: opt.Paper = None,
+    seeds: opt.SeedsByScale = None,
+    scheduler: opt.Scheduler = None,
+) -> None:
     """Run the experiments of the IMH and Gemb papers. An interrupted run resumes."""
     if quick and large:
         raise ValueError("Choose one of --quick and --large.")
@@ -199,7 +200,7 @@ def _tell(message: object, *_: object) -> None:
 
 
 def main() -> None:
-    """Run a command; a failure ends with one line on stderr. HASHLAB_DEBUG=1 shows the traceback."""
+    """Run a command. A failure is one line on stderr, or a traceback with HASHLAB_DEBUG=1."""
     warnings.showwarning = _tell  # type: ignore[assignment]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

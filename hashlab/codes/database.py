@@ -5,6 +5,7 @@ import numpy as np
 from .._runtime.jit import read_only
 from .._runtime.threads import run_all, spans, thread_count
 from .lookup import MAX_ROWS, PartTables
+from .packing import as_words
 from .planes import TILE, to_tiles
 from .scan import Scan
 
@@ -73,10 +74,15 @@ class Database:
         """Feed every code to a new `Scan`."""
         scan = Scan(queries, self.n_bits, wanted, radii)
         segments = [(rows.start, rows.stop) for rows in spans(len(self.codes), self._segment_rows)]
+        keep = self.codes.nbytes <= _KEEP_TILES_BYTES
+        if not keep and len(queries) <= 2:
+            for first, end in segments:
+                scan.feed_words(as_words(self.codes[first:end]), first)
+            return scan
         for group in spans(len(segments), thread_count()):
             missing = [rows for rows in segments[group] if rows not in self._tiles]
             sliced = dict(zip(missing, run_all(self._slice, missing), strict=True))
-            if self.codes.nbytes <= _KEEP_TILES_BYTES:
+            if keep:
                 self._tiles.update(sliced)
             for rows in segments[group]:
                 scan.feed(sliced[rows] if rows in sliced else self._tiles[rows], *rows)

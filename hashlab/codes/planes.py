@@ -170,6 +170,5 @@ def closer_than(score: Any, origin: int, sign: int, limit: int) -> Any:
     bound = min(max(bound, 0), (1 << len(score)) - 1)
     reaches = splat(np.uint64(-1))
     for i in range(len(score)):
-        bound_is_zero = splat(np.uint64((bound >> i & 1) - 1))
-        reaches = (score[i] & reaches) | (bound_is_zero & (score[i] | reaches))
+        reaches = score[i] & reaches if bound >> i & 1 else score[i] | reaches
     return reaches ^ splat(np.uint64(-(sign > 0)))

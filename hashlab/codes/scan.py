@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.jit import allocating_kernel, inlined, kernel
-from .._runtime.simd import any_set, lanes_above, load, lowest_bit, prefetch, splat, store
+from .._runtime.simd import any_set, lanes_above, load, lowest_bit, popcount, prefetch, splat, store
 from .._runtime.threads import run_all, spans, thread_count
 from .planes import LANES, TILE, choose_planes, closer_than, score_digits, score_tile
 
@@ -36,13 +36,12 @@ class Scan:
     def __init__(
         self, queries: np.ndarray, n_bits: int, wanted: np.ndarray | None, radii: np.ndarray
     ) -> None:
-        self._n_bits = n_bits
+        self._queries, self._n_bits = queries, n_bits
         self._offsets, self._terms = choose_planes(queries, n_bits)
         self._state, self.counts, self._kept = _start(wanted, radii)
 
     def feed(self, tiles: np.ndarray, first_row: int, end_row: int) -> None:
         """Take in the tiles of the rows from `first_row` up to `end_row`."""
-
         digits = score_digits(self._n_bits)
 
         def feed_queries(part: slice) -> None:
@@ -55,6 +54,10 @@ class Scan:
         n_queries = len(self._state)
         share = min(64, -(-n_queries // (2 * thread_count())))
         run_all(feed_queries, spans(n_queries, max(share, _TASK_BYTES // 8 // tiles.nbytes + 1)))
+
+    def feed_words(self, words: np.ndarray, first_row: int) -> None:
+        """Take in codes as they are. For a few queries, that beats slicing them first."""
+        _scan_words(words, first_row, self._queries, self._state, self.counts, self._kept)
 
     def short(self) -> np.ndarray:
         """Tell which queries have found fewer rows than they want."""
@@ -139,7 +142,7 @@ def _take(
     scratch: np.ndarray, digits: tuple[int, ...], first_row: int, end_row: int,
     terms: np.ndarray, state: np.ndarray, counts: np.ndarray, kept: np.ndarray,
 ) -> None:  # fmt: skip
-    """Add the codes that `_find` marked to a query's candidates, tightening its limit."""
+    """Add the codes that `_find` marked to a query's candidates."""
     lanes = lanes_above(load(scratch, len(digits) * LANES), splat(np.uint64(0)))
     while lanes:
         lane = lowest_bit(lanes)
@@ -152,18 +155,41 @@ def _take(
             for i in range(len(digits)):
                 score |= (np.int64(scratch[i, lane]) >> bit & 1) << i
             distance, row = terms[1] + terms[2] * score, first_row + 64 * lane + bit
-            if distance >= state[_LIMIT] or row >= end_row:
-                continue
-            if state[_STOP] > state[_START]:
-                if state[_END] == state[_STOP]:
-                    _drop_beaten(state, kept)
-                kept[state[_END]] = distance << ROW_BITS | row
-                state[_END] += 1
-            counts[np.uint64(distance)] += 1
-            state[_CLOSER] += 1
-            while state[_CLOSER] >= state[_WANTED]:
-                state[_LIMIT] -= 1
-                state[_CLOSER] -= counts[state[_LIMIT]]
+            if distance < state[_LIMIT] and row < end_row:
+                _accept(distance, row, state, counts, kept)
+
+
+@kernel
+def _scan_words(
+    words: np.ndarray, first_row: int, queries: np.ndarray, state: np.ndarray, counts: np.ndarray,
+    kept: np.ndarray,
+) -> None:  # fmt: skip
+    for q in range(len(queries)):
+        query, limit = queries[q], state[q, _LIMIT]
+        for i in range(len(words)):
+            distance = popcount(query[0] ^ words[i, 0])
+            for w in range(1, len(query)):
+                distance += popcount(query[w] ^ words[i, w])
+            if distance < limit:
+                _accept(distance, first_row + i, state[q], counts[q], kept)
+                limit = state[q, _LIMIT]
+
+
+@inlined
+def _accept(
+    distance: int, row: int, state: np.ndarray, counts: np.ndarray, kept: np.ndarray
+) -> None:
+    """Keep a row that is under a query's limit, and tighten the limit."""
+    if state[_STOP] > state[_START]:
+        if state[_END] == state[_STOP]:
+            _drop_beaten(state, kept)
+        kept[state[_END]] = distance << ROW_BITS | row
+        state[_END] += 1
+    counts[np.uint64(distance)] += 1
+    state[_CLOSER] += 1
+    while state[_CLOSER] >= state[_WANTED]:
+        state[_LIMIT] -= 1
+        state[_CLOSER] -= counts[state[_LIMIT]]
 
 
 @inlined

@@ -92,7 +92,8 @@ def _tsne(scores: np.ndarray, start: np.ndarray, seed: int) -> np.ndarray:
     )
     affinities = affinity.PerplexityBasedNN(knn_index=known, perplexity=known.k / 3)
     tsne = TSNE(
-        negative_gradient_method="bh", theta=0.8, early_exaggeration_iter=_STEPS[0], n_iter=_STEPS[1],
+        negative_gradient_method="bh", theta=0.8,
+        early_exaggeration_iter=_STEPS[0], n_iter=_STEPS[1],
         callbacks=lambda *_: checkpoint(), callbacks_every_iters=5, random_state=seed,
     )  # fmt: skip
     return np.array(tsne.fit(affinities=affinities, initialization=start), np.float32)

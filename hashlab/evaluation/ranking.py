@@ -12,7 +12,7 @@ from .scores import Scores
 def score_ranking(
     distances_of: Callable[[slice], np.ndarray], truth: Relevance, k: int, ranking: str
 ) -> Scores:
-    """Score a ranking, given the function from a block of queries to their distances to all items."""
+    """Score a ranking, given the function from a block of queries to all their distances."""
     groups, recalls = [], []
     for block in spans(truth.n_queries, max(1, 2**24 // truth.n_items)):
 
@@ -37,7 +37,7 @@ def score_ranking(
 
 
 def _groups(ordered: np.ndarray, relevant: np.ndarray) -> np.ndarray:
-    """Cut a ranking into the ties that hold relevant items, and the runs without any between them."""
+    """Cut a ranking into the ties that hold relevant items, and the runs between them."""
     levels, hits = np.unique(relevant, return_counts=True)
     edges = np.column_stack([ordered.searchsorted(levels), ordered.searchsorted(levels, "right")])
     groups = np.zeros((2, edges.size + 1), np.int32)

@@ -85,8 +85,8 @@ def _label_codes(
     if both.ndim == 2:
         if (wrong := ~np.isin(both, (0, 1))).any():
             raise ValueError(
-                f"A label matrix has a column for each class and holds 0 and 1, got {both[wrong][0]}. "
-                "Give lists of classes as sets."
+                f"A label matrix has a column for each class and holds 0 and 1, got "
+                f"{both[wrong][0]}. Give lists of classes as sets."
             )
         coded = as_words(np.packbits(both.astype(bool), axis=1))
     elif both.dtype == object and any(isinstance(entry, _COLLECTIONS) for entry in both):

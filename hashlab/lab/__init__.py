@@ -1,4 +1,4 @@
-"""The dashboard (Panel) and the notebook widgets (ipywidgets). They hold state and views, no maths."""
+"""The dashboard (Panel) and the notebook widgets (ipywidgets). State and views, no maths."""
 
 import lazy_loader
 

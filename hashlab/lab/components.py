@@ -44,7 +44,7 @@ class Slider(JSComponent):
 
 
 class Upload(JSComponent):
-    """A button for one picture. Its size is checked before it is sent, as a large one would cut the connection."""
+    """A button for one picture. It checks the size first, as a large one would cut the line."""
 
     max_bytes = param.Integer(MAX_UPLOAD_BYTES)
 

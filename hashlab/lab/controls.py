@@ -21,8 +21,8 @@ _HELP = {
 def slider(state: State, name: str) -> Slider:
     """Return a slider that is tied to one of the state's settings."""
     widget = Slider(
-        label=TITLES[name], help=_HELP[name], options=list(LADDERS[name]), value=getattr(state, name),
-        sizing_mode="stretch_width", margin=0,
+        label=TITLES[name], help=_HELP[name], options=list(LADDERS[name]),
+        value=getattr(state, name), sizing_mode="stretch_width", margin=0,
     )  # fmt: skip
 
     def follow(*_: object) -> None:

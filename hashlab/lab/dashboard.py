@@ -120,8 +120,9 @@ class Dashboard(pn.viewable.Viewer):
 
     def _show_tab(self, *_: object) -> None:
         buttons = (
-            f'<button data-key="{tab}" aria-current="{str(tab == self.state.tab).lower()}">{tab}</button>'
+            f'<button data-key="{tab}" aria-current="{current}">{tab}</button>'
             for tab in TABS
+            for current in [str(tab == self.state.tab).lower()]
         )
         self._nav.html = f"<nav>{''.join(buttons)}</nav>"
         self._body.objects = self._tabs[self.state.tab]

@@ -90,7 +90,7 @@ class Job:
         param.parameterized.async_executor(self._renew())
 
     def finish(self) -> None:
-        """Begin anew and wait. A notebook drops what changes before a cell's output has connected."""
+        """Begin anew and wait. A notebook drops changes made before a cell's output connects."""
         with ThreadPoolExecutor(1) as own_loop:
             own_loop.submit(asyncio.run, self._renew()()).result()
 

@@ -24,7 +24,7 @@ class Space(NamedTuple):
 
 
 def mapped_features(workspace: Workspace) -> np.ndarray:
-    """Return the features of the items on the maps: point i is the database's row `mapped_rows[i]`."""
+    """Return the features of the items on the maps, in the order of `mapped_rows`."""
     return workspace.split.database.features[mapped_rows(workspace)]
 
 

@@ -113,7 +113,7 @@ class Workspace:
         return Query(self.split.database.take(np.array([row])), row=row)
 
     def search(self, run: Run | None, query: Query, k: int) -> tuple[np.ndarray, np.ndarray]:
-        """Return the distances and rows of a query's results, by a run's codes or by exact search."""
+        """Return the distances and rows of a query's results, by a run or by exact search."""
         if run is None:
             key = (self.key, "exact", query.held_out, query.row, k)
             uploaded = query.held_out is None and query.row is None

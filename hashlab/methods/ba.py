@@ -80,7 +80,7 @@ class BA(LinearHasher):
 
 
 def best_codes(X: np.ndarray, codes: np.ndarray, encoded: np.ndarray, penalty: float) -> np.ndarray:
-    """Fit the decoder f to `codes`; return the z minimising ``|x - f(z)|^2 + penalty |z - h|^2``."""
+    """Fit the decoder f; return the z minimising ``|x - f(z)|^2 + penalty |z - h|^2``."""
     design = np.column_stack([codes, np.ones(len(X))]).astype(np.float32)
     solution = np.linalg.lstsq((design.T @ design).astype(float), design.T @ X, rcond=1e-10)[0]
     decoder, offset = solution[:-1], solution[-1]

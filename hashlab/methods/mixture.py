@@ -21,7 +21,7 @@ _CHUNK = 128
 
 
 class Mixture(NamedTuple):
-    """Means (N, d), inverse Cholesky factors (N, d, d), and log(weight / sqrt(det)) of shape (N,)."""
+    """Means (N, d), inverse Cholesky factors (N, d, d), and log(weight / sqrt(det)) (N,)."""
 
     means: np.ndarray
     whiteners: np.ndarray

@@ -11,7 +11,7 @@ _EXACT_UP_TO = 1200
 def principal_axes(X: np.ndarray, n_axes: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the top principal directions of the centred float32 rows X, and their variances.
 
-    The shapes are (d, r) and (r,), with r the smaller of `n_axes` and the rank of X, and at least 1.
+    The shapes are (d, r) and (r,), with r the smaller of `n_axes` and X's rank, and at least 1.
     Directions without variance are left out: their signs would be rounding noise.
     """
     if min(X.shape) > max(_EXACT_UP_TO, 3 * n_axes):

@@ -28,7 +28,7 @@ def posteriors(log_posteriors: np.ndarray, alpha: float) -> Spec:
 
 @figure
 def posterior_histogram(log_posteriors: np.ndarray, alpha: float) -> Spec:
-    """Draw how posteriors, given as logarithms of shape (n, N), spread before and after the power."""
+    """Draw how posteriors, as logarithms of shape (n, N), spread before and after the power."""
     edges, traces = np.linspace(0, 1, 21), []
     for name, power, color in (
         ("Posteriors", 1, BLUE),

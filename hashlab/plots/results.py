@@ -134,7 +134,7 @@ def precision_recall(table: pd.DataFrame) -> Spec:
 
 @figure
 def frontier(table: pd.DataFrame, along: str = "balance") -> Spec:
-    """Draw mAP against neighbour recall: a line for a method swept `along` a parameter, else a point."""
+    """Draw mAP against neighbour recall: as a line for a method swept `along` a parameter."""
     traces = []
     for name, style, rows in _series(table, along, "map"):
         swept = along in rows and rows[along].notna().sum() > 1

@@ -133,7 +133,8 @@ def _recommend(table: pd.DataFrame, labelled: bool, k: int, n_items: int) -> str
         return good.sort_values(["bytes", column], ascending=[True, False]).iloc[0]
 
     def named(row: pd.Series) -> str:
-        return f'{row["method"]} at {row["n_bits"]} bits (--method "{row["method"]}" --bits {row["n_bits"]})'
+        method, n_bits = row["method"], row["n_bits"]
+        return f'{method} at {n_bits} bits (--method "{method}" --bits {n_bits})'
 
     near = shortest("neighbor_recall", _ENOUGH_RECALL)
     advice = [

@@ -32,7 +32,7 @@ def reproduce(
     folder : path
     scale : {"quick", "full", "large"}
         "quick" needs no download. "full" uses MNIST, CIFAR-10 and siftsmall. "large" adds LabelMe,
-        SIFT1M and GIST1M, and computes VGG features. Data that cannot be had is named in the report.
+        SIFT1M and GIST1M, and computes VGG features. The report names data that it lacks.
     paper : {"imh", "gemb"}, optional
         Only this paper.
     seeds : int, optional

@@ -37,7 +37,7 @@ def is_archive(path: Path) -> bool:
 
 
 def write_archive(file: IO[bytes], content: dict[str, Any]) -> None:
-    """Write JSON-like `content`. Each array in it becomes a member, named by ``{"$array": ...}``."""
+    """Write JSON-like `content`. Each array becomes a member, named by ``{"$array": ...}``."""
     arrays: list[Any] = []
 
     def set_aside(value: Any) -> Any:
@@ -57,7 +57,7 @@ def write_archive(file: IO[bytes], content: dict[str, Any]) -> None:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), manifest)
         for number, array in enumerate(arrays, 1):
             info = zipfile.ZipInfo(f"{number}.npy")
-            # Pad the member's header (30 bytes, name, 20 for ZIP64) so that a mapped array is aligned.
+            # Pad the member's header (30 bytes, name, 20 for ZIP64) to align a mapped array.
             padding = -(file.tell() + 30 + len(info.filename) + 20 + 4) % _ALIGNMENT
             info.extra = struct.pack("<HH", 0xD935, padding) + bytes(padding)
             with archive.open(info, "w", force_zip64=True) as member:

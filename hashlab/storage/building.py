@@ -1,35 +1,30 @@
 """Building an index, and bringing it up to date."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from filelock import FileLock
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import Normalizer
-from tqdm.auto import tqdm
 
 from .._runtime.checks import check_choice
-from .._runtime.cluster import connected
 from .._runtime.files import remove_partials
 from .._runtime.threads import spans
 from ..data.dataset import Dataset
+from ..data.descriptors import Descriptor
 from ..data.images import ImageFiles
 from ..data.readers.choices import Choices
 from ..data.readers.folder import described
 from ..data.reading import descriptor_for, open_source
-from ..methods.encoding import encode
-from ..methods.features import NotFiniteError, check_finite, sample_rows
-from ..methods.registry import fit_fairly, label_of, make_model, parameter_paths
+from ..methods.registry import label_of, make_model, parameter_paths
 from .archive import Blocks
 from .changes import digests_of, earlier_rows
 from .index import Index
 from .saving import load_index, save, target_of
+from .streaming import encode_rows, fit_sample
 
 DEFAULT_METHOD, DEFAULT_BITS = "AtlasHash-neighbors", 128
-_FIT_VALUES = 2**25
 
 
 def build_index(
@@ -89,52 +84,76 @@ def build_index(
             descriptor = descriptor or (old.descriptor if data.images is not None else None)
             metric, refit = metric or old.metric, refit or not isinstance(method, str | None)
             keep_features = old.features is not None if keep_features is None else keep_features
-        model = _new_model(method, n_bits, old, seed)
-        name = old.method if old and method is None else label_of(method or DEFAULT_METHOD)
-        n_bits = model.get_params()[parameter_paths(model, "n_bits")[-1]]
-        metric, keep = metric or data.metric, keep_features is not False
-        check_choice("metric", metric, ["euclidean", "cosine"])
-        settings = None if data.features.shape[1] else descriptor_for(data, descriptor)
-        if data.images is None:
-            descriptor_for(data, descriptor)
-        text = str(settings) if settings else data.descriptor
-
-        digests = digests_of(data if settings or text else replace(data, images=None))
-        earlier = np.full(len(data), -1)
-        if old and not refit and (name, n_bits, text, metric) == _settings_of(old):
-            outgrown = old.n_fitted < 1000 and len(data) >= 10 * old.n_fitted
-            if not outgrown and (old.features is not None or not keep or not settings):
-                earlier = earlier_rows(digests, old.digests)
-        features: Any = data.features
-        if settings:
-            data, kept, features = _describe_new(data, settings, earlier < 0)
-            digests, earlier = digests[kept], earlier[kept]
-        new = np.flatnonzero(earlier < 0)
-        if old is None or len(new) == len(data):
-            model, n_fitted, old = _fit(model, features, data.labels, metric, seed), len(data), None
-        else:
-            model, n_fitted = old.model, old.n_fitted
-
-        codes = np.empty((len(data), -(-n_bits // 8)), np.uint8)
-        if old:
-            codes[earlier >= 0] = old.codes[earlier[earlier >= 0]]
-        _encode_rows(
-            model, features, np.arange(len(new)) if settings else new, codes, new, scheduler
+        described_already = data.images is not None and data.features.shape[1] > 0
+        settings = _Settings(
+            model=_new_model(method, n_bits, old, seed),
+            method=old.method if old and method is None else label_of(method or DEFAULT_METHOD),
+            to_compute=None if described_already else descriptor_for(data, descriptor),
+            metric=metric or data.metric,
+            keep_features=keep_features is not False,
+            seed=seed,
         )
-        if keep and settings and old:
-            features = _merged(old.features, earlier, features)
-        folder = _folder_of(data)
-        index = Index(
-            model, name, n_bits, codes, data.ids, _label_column(data), features if keep else None,
-            text, metric, folder, digests, n_fitted, data.feature_names,
-        )  # fmt: skip
+        check_choice("metric", settings.metric, ["euclidean", "cosine"])
+        index, summary = _update(None if refit else old, data, settings, scheduler)
         save(index, path)
-        announce(_summary(index, len(new), old))
+        del index  # the saved one is mapped, and need not share memory with this
+        announce(summary)
         return load_index(path)
 
 
-def _settings_of(index: Index) -> tuple[Any, ...]:
-    return index.method, index.n_bits, index.descriptor, index.metric
+class _Settings(NamedTuple):
+    model: Any
+    method: str
+    to_compute: Descriptor | None
+    metric: str
+    keep_features: bool
+    seed: int
+
+
+def _update(
+    old: Index | None, data: Dataset, settings: _Settings, scheduler: Any
+) -> tuple[Index, str]:
+    """Return the index of `data`, reusing what it can of the old one, and what was done."""
+    model, method, to_compute, metric, keep, seed = settings
+    n_bits = model.get_params()[parameter_paths(model, "n_bits")[-1]]
+    descriptor = str(to_compute) if to_compute else data.descriptor
+    digests = digests_of(data if to_compute else replace(data, images=None))
+    earlier = np.full(len(data), -1)
+    if old and (method, n_bits, descriptor, metric) == (
+        old.method,
+        old.n_bits,
+        old.descriptor,
+        old.metric,
+    ):
+        outgrown = old.n_fitted < 1000 and len(data) >= 10 * old.n_fitted
+        lacks_features = keep and to_compute and old.features is None
+        if not outgrown and not lacks_features:
+            earlier = earlier_rows(digests, old.digests)
+
+    features: Any = data.features
+    if to_compute:
+        data, kept, features = _describe_new(data, to_compute, earlier < 0)
+        digests, earlier = digests[kept], earlier[kept]
+    new = np.flatnonzero(earlier < 0)
+    if old is None or len(new) == len(data):
+        model, n_fitted, old = (
+            fit_sample(model, features, data.labels, metric, seed),
+            len(data),
+            None,
+        )
+    else:
+        model, n_fitted = old.model, old.n_fitted
+    codes = np.empty((len(data), -(-n_bits // 8)), np.uint8)
+    if old:
+        codes[earlier >= 0] = old.codes[earlier[earlier >= 0]]
+    encode_rows(model, features, np.arange(len(new)) if to_compute else new, codes, new, scheduler)
+    if keep and to_compute and old:
+        features = _merged(old.features, earlier, features)
+    index = Index(
+        model, method, n_bits, codes, data.ids, _label_column(data), features if keep else None,
+        descriptor, metric, _folder_of(data), digests, n_fitted, data.feature_names,
+    )  # fmt: skip
+    return index, _summary(index, len(new), old)
 
 
 def _new_model(method: Any, n_bits: int | None, old: Index | None, seed: int) -> Any:
@@ -156,58 +175,6 @@ def _describe_new(
     fresh, readable = described(data if is_new.all() else data.take(new), settings)
     kept = np.union1d(np.flatnonzero(~is_new), new[readable])
     return data if len(kept) == len(data) else data.take(kept), kept, fresh.features
-
-
-def _fit(model: Any, X: np.ndarray, labels: Any, metric: str, seed: int) -> Any:
-    if len(X) < 2:
-        raise ValueError(f"An index needs at least 2 readable items, got {len(X)}.")
-    # A pipeline would transform every row to fit its last step, so the sample is drawn here.
-    limit = int(np.clip(_FIT_VALUES // X.shape[1], 5000, 60_000))
-    rows = sample_rows(len(X), limit, np.random.default_rng(seed))
-    model = make_pipeline(Normalizer(), model) if metric == "cosine" else model
-    return fit_fairly(model, _finite_rows(X, rows), None if labels is None else labels[rows])
-
-
-def _finite_rows(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    block = X[rows[0] : rows[-1] + 1] if rows[-1] - rows[0] < len(rows) else X[rows]
-    try:
-        check_finite(block)
-    except NotFiniteError as error:
-        raise error.moved(rows) from None
-    return np.asarray(block)
-
-
-def _encode_rows(
-    model: Any,
-    X: np.ndarray,
-    rows: np.ndarray,
-    codes: np.ndarray,
-    places: np.ndarray,
-    scheduler: Any,
-) -> None:
-    """Encode ``X[rows]`` into ``codes[places]``, a block at a time."""
-    parts = spans(len(rows), 2**22 // max(1, X.shape[1]) + 1)
-    blocks = (_finite_rows(X, rows[part]) for part in parts)
-    encoded = (
-        _on_cluster(model, blocks, scheduler) if scheduler else (encode(model, b) for b in blocks)
-    )
-    bar = tqdm(encoded, "Encoding", len(parts), leave=False, unit="block", delay=1)
-    for block, part in zip(bar, parts, strict=True):
-        codes[places[part]] = block
-
-
-def _on_cluster(model: Any, blocks: Iterator[np.ndarray], scheduler: Any) -> Iterator[np.ndarray]:
-    """Send the blocks from here, a few ahead, so that workers need not see the file."""
-    with connected(scheduler) as client:
-        from dask import delayed
-
-        shared, waiting = client.compute(delayed(model, traverse=False)), []
-        ahead = 2 * sum(client.nthreads().values())
-        for block in blocks:
-            waiting.append(client.submit(encode, shared, block, pure=False))
-            if len(waiting) > ahead:
-                yield waiting.pop(0).result()
-        yield from client.gather(waiting)
 
 
 def _merged(old: np.ndarray, earlier: np.ndarray, fresh: np.ndarray) -> Blocks:

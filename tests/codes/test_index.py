@@ -75,7 +75,9 @@ def test_adding_in_pieces_over_several_segments(collection, keep_tiles):
         for piece in np.array_split(codes, 4):
             index.add(piece)
             assert_top_k(index, queries, codes[: len(index)], 20)
+            assert_top_k(index, queries[:2], codes[: len(index)], 20)
             assert_within(index, queries, codes[: len(index)], 2)
+            assert_within(index, queries[:1], codes[: len(index)], 9)
 
 
 @pytest.mark.parametrize("order", ["random", "nearest first", "nearest last", "misleading sample"])

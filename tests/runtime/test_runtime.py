@@ -35,7 +35,7 @@ def test_thread_count_can_be_limited():
 import threading, hashlab as hl, numpy as np, threadpoolctl
 hl.set_threads(1)
 hl.ITQ(8).fit_transform(np.random.rand(30000, 20))
-print(threading.active_count(), max(pool["num_threads"] for pool in threadpoolctl.threadpool_info()))
+print(threading.active_count(), max(p["num_threads"] for p in threadpoolctl.threadpool_info()))
 """
     assert python(code).split() == ["1", "1"]
 

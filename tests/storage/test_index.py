@@ -10,7 +10,7 @@ from PIL import Image
 from scipy.spatial.distance import cdist
 
 import hashlab as hl
-from hashlab.storage import building
+from hashlab.storage import streaming
 
 
 def build(data, path, *args, **options):
@@ -39,7 +39,7 @@ def test_update_of_a_folder_touches_only_what_changed(photos, tmp_path, monkeypa
     Image.open(photos / "down/03.png").rotate(40).save(photos / "added.jpg")
     (photos / "broken.png").write_text("x")
     encoded = []
-    monkeypatch.setattr(building, "encode", lambda m, X: encoded.append(len(X)) or hl.encode(m, X))
+    monkeypatch.setattr(streaming, "encode", lambda m, X: encoded.append(len(X)) or hl.encode(m, X))
     with pytest.warns(UserWarning, match="broken.png"):
         second, said = build(photos, tmp_path / "i")
     assert encoded == [2]

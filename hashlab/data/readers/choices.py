@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _NAMES = {
-    "label": r"(class|true|train)?(labels?|class(es)?|targets?|category)(id|name|idx)?|y|gnd|species",
+    "label": r"(class|true|train)?(labels?|class(es)?|targets?|category)(id|name)?|y|gnd|species",
     "id": r"(item|image|img|doc|row|sample|file)?(ids?|names?|paths?)|file|key|uuid|index|idx|row|",
     "features": r"features?|feats?|fea|x|data|embeddings?|vectors?|train|base|descriptors?|images",
 }
@@ -14,7 +14,7 @@ _NAMES = {
 
 @dataclass(frozen=True)
 class Choices:
-    """What the user has said of a file's contents. For `label` and `id`, "none" says there is none."""
+    """What the user has said of a file's contents; "none" says that there is no label or id."""
 
     label: str | None = None
     id: str | None = None
@@ -68,7 +68,8 @@ def find(wanted: str, names: Sequence[str], path: Path) -> str:
 def ambiguous(path: Path, role: str, names: Iterable[str]) -> ValueError:
     """Return the error that asks the user to choose."""
     return ValueError(
-        f"{path}: the {role} could be {listed(names)}. Choose with --{role} NAME (in Python, {role}=)."
+        f"{path}: the {role} could be {listed(names)}. "
+        f"Choose with --{role} NAME (in Python, {role}=)."
     )
 
 

@@ -20,7 +20,7 @@ class SkippedImageWarning(UserWarning):
 
 
 def list_images(root: Path) -> Dataset:
-    """Return a folder's pictures, not yet described. Ids are paths within it; labels, subfolders."""
+    """List a folder's pictures, undescribed. Ids are paths within it; labels, subfolders."""
 
     def skip(error: OSError) -> None:
         warnings.warn(f"Skipped {error.filename}: {error.strerror}.", SkippedImageWarning, 2)
@@ -64,7 +64,7 @@ def _labels(ids: np.ndarray) -> np.ndarray | None:
 def described(
     data: Dataset, descriptor: Descriptor, progress: bool = True
 ) -> tuple[Dataset, np.ndarray]:
-    """Describe a data set's images, naming and dropping the unreadable; also return the rows kept."""
+    """Describe the images, naming and dropping the unreadable; also return the rows kept."""
     features, failures = describe_readable(data.images, descriptor, progress=progress)
     for row, cause in failures.items():
         warnings.warn(f"Skipped {data.ids[row]}: {cause}.", SkippedImageWarning, 3)

@@ -121,9 +121,10 @@ def _numbers(table: pd.DataFrame, path: Path, unit: str) -> np.ndarray:
             text = text.str.replace(".", "?").str.replace(",", ".")
         numbers[name] = pd.to_numeric(text, errors="coerce").astype(float)
         if numbers[name].isna().all() and not comma:
+            example = table[name].dropna().iloc[0]
             raise ValueError(
-                f"{path}: column {name!r} holds text, such as {table[name].dropna().iloc[0]!r:.40}. "
-                f"Say what it is with --label, --id or --ignore (in Python, label=, id= or ignore=)."
+                f"{path}: column {name!r} holds text, such as {example!r:.40}. Say what it is "
+                "with --label, --id or --ignore (in Python, label=, id= or ignore=)."
             )
     features = numbers.to_numpy(np.float32 if (numbers.dtypes == np.float32).all() else float)
     if (bad := ~np.isfinite(features)).any():
@@ -151,8 +152,8 @@ def _refuse_unnamed_label(
         if (np.diff(column) == 1).all() or odd_name or (unlabelled and whole.sum() <= 2):
             raise ValueError(
                 f"{path}: column {names[j]!r} holds whole numbers, unlike a feature. Pass "
-                f"--label {names[j]!r} or --id {names[j]!r}, or --label none to keep it as a feature "
-                "(in Python, label= or id=)."
+                f"--label {names[j]!r} or --id {names[j]!r}, or --label none to keep it as a "
+                "feature (in Python, label= or id=)."
             )
 
 

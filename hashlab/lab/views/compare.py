@@ -47,15 +47,15 @@ class CompareView(View):
         self.pin.on_click(self._toggle_pin)
         options = {f"{n} seeds": n for n in state.param.seeds.objects}
         seeds = styled(pn.widgets.Select, state.param.seeds, options=options, label="", width=100)
-        intro = "Each seed draws new queries and a new fit. Pin a run, then move a slider to set the next beside it."
+        intro = "Each seed draws new queries and fits. Pin a run to set it beside the next."
+        header = row(text(intro, "lead"), seeds, self.pin)
+        cards = [card(text(title, "heading"), figure) for title, figure in self.figures.items()]
         self.layout = pn.Column(
-            card(row(text(intro, "lead"), seeds, self.pin), self.numbers, self._note, sizing_mode="stretch_width"),
-            row(
-                *(card(text(title, "heading"), figure) for title, figure in self.figures.items()),
-                sizing_mode="stretch_both", min_height=320, styles={"gap": "10px"},
-            ),
-            sizing_mode="stretch_both", styles={"gap": "10px"},
-        )  # fmt: skip
+            card(header, self.numbers, self._note, sizing_mode="stretch_width"),
+            row(*cards, sizing_mode="stretch_both", min_height=320),
+            sizing_mode="stretch_both",
+            styles={"gap": "10px"},
+        )
 
     async def refresh(self, request: Request) -> None:
         workspace, settings, seeds = self.state.workspace, self.state.settings(), self.state.seeds

@@ -13,8 +13,9 @@ from ..state import MODEL_INPUTS, State
 from .view import View
 
 _INTRO = (
-    "<h2>Gemb: describe an item by the Gaussians that claim it</h2>Posteriors are nearly all 0 or 1. "
-    "Raising them to a small power &alpha; brings the runners-up back, and a hasher works on the result."
+    "<h2>Gemb: describe an item by the Gaussians that claim it</h2>Posteriors are nearly all "
+    "0 or 1. Raising them to a small power &alpha; brings the runners-up back, and a "
+    "hasher works on the result."
 )
 
 

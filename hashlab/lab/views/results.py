@@ -81,7 +81,7 @@ class ResultsView(View):
         state.param.trigger("results_shown")
 
     def receive(self, message: dict[str, Any]) -> None:
-        """Take an upload: its size, and its content in base 64. It never leaves this page's memory."""
+        """Take an upload: its size and its content in base 64. It stays in this page's memory."""
         self._content = message.get("content")
         if self._content is None or len(self._content) > MAX_UPLOAD_BYTES * 4 / 3 + 4:
             self._report(f"That file is over the limit of {MAX_UPLOAD_BYTES // 10**6} MB.")

@@ -1,0 +1,27 @@
+"""Take the README's screenshot: python -m docs.make_pictures
+
+If `python -m benchmarks atlas` has drawn the frontier, a picture of that is taken too.
+"""
+
+import sys
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser import chromium_path, serving
+
+HERE, FRONTIER = Path(__file__).parent, Path("hashlab-report/frontier.html")
+SERVE = (sys.executable, "-m", "hashlab", "serve", "--no-show", "--port", "{port}")
+
+with sync_playwright() as playwright, serving(*SERVE) as port:
+    browser = playwright.chromium.launch(executable_path=chromium_path())
+    page = browser.new_page(viewport={"width": 1440, "height": 900})
+    page.goto(f"http://127.0.0.1:{port}/")
+    expect(page.locator(".curves .scatterlayer .point")).to_have_count(15, timeout=120_000)
+    expect(page.locator(".map .annotation")).to_have_count(20, timeout=120_000)
+    page.screenshot(path=HERE / "dashboard.png")
+    if FRONTIER.exists():
+        page.set_viewport_size({"width": 900, "height": 540})
+        page.goto(FRONTIER.resolve().as_uri())
+        expect(page.locator(".scatterlayer .point").first).to_be_visible()
+        page.screenshot(path=HERE / "frontier.png")
