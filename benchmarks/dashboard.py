@@ -1,5 +1,6 @@
 """The dashboard in Chromium: launch, sliders, a class of twenty, and memory."""
 
+import asyncio
 import random
 import sys
 import time
@@ -9,17 +10,21 @@ import psutil
 from playwright.sync_api import expect, sync_playwright
 
 import hashlab as hl
+from hashlab.lab import state
+from hashlab.lab.catalog import Catalog
+from hashlab.lab.workspace import LADDERS
 from tests.browser import chromium_path, serving
 
 from .fits import imh_from_parts
 from .timing import best_time, duration, header, row
 
 SERVE = (sys.executable, "-m", "hashlab", "serve", "--no-show", "--port", "{port}")
+# Code length comes first: the other pages compute its curve.
 SLIDERS = {
+    "Code length": "ITQ",
     "Neighbours k": "IMH-tSNE",
     "Base size m": "IMH-tSNE",
     "Gaussians N": "Gemb + ITQ",
-    "Code length": "ITQ",
 }
 # Runs in the page: release the slider, and wait for the frame that shows all the new scores.
 MOVE = """async ([slider, results, step, method]) => {
@@ -73,36 +78,34 @@ def slider_times(browser, data):
     return times
 
 
-def crowd(browser):
-    """Twenty pages stay open while their sliders move 500 times."""
-    with serving(*SERVE) as port:
-        server = next(p for p in psutil.Process().children() if "serve" in p.cmdline())
-        pages, rng, memory = [browser.new_page() for _ in range(20)], random.Random(0), []
-        for page in pages:
-            page.goto(f"http://127.0.0.1:{port}/")
-            settled(page)
-        for move in range(1, 501):
-            slider = rng.choice(pages).get_by_role("slider", name=rng.choice(list(SLIDERS)))
-            slider.press(rng.choice(["ArrowLeft", "ArrowRight"]))
-            time.sleep(0.1)
-            if move % 100 == 0:
-                memory.append(f"{server.memory_info().rss / 1e6:.0f} MB")
-        for page in pages:
-            expect(page.locator(".hl-strip:not(.stale) b").filter(has_text="mAP")).to_have_count(3)
-            page.close()
-    header("Moves, over 20 open pages", *range(100, 501, 100))
-    row("The server's memory", *memory)
+async def crowd():
+    """Move sliders 500 times on twenty pages. They have no browsers, which two cores cannot run."""
+    catalog, rng, memory = Catalog(), random.Random(0), []
+    pages = [hl.lab.Dashboard(catalog) for _ in range(20)]
+    for move in range(1, 501):
+        name = rng.choice(state.SLIDERS)
+        setattr(rng.choice(pages).state, name, rng.choice(LADDERS[name]))
+        await asyncio.sleep(0.15)
+        if move % 100 == 0:
+            memory.append(f"{psutil.Process().memory_info().rss / 1e6:.0f} MB")
+    for page in pages:
+        assert not page.state.message
+        page.close()
+    header("Moves, over 20 pages", *range(100, 501, 100))
+    row("The process's memory", *memory)
 
 
 def main():
+    asyncio.run(crowd())
     expect.set_options(timeout=300_000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium_path())
         header("Data", "Launch to scores", "To all maps and curves", *SLIDERS, "Refit from parts")
         for data in ("mnist-5k", "mnist"):
-            launches = [launch(browser, data) for _ in range(2)]
+            if data == "mnist-5k":
+                launch(browser, data)  # a first launch compiles
+            launched = launch(browser, data)
             moves = [median(times) for times in slider_times(browser, data).values()]
             X = hl.split(hl.datasets.load(data)).database.features
             refit, _ = best_time(lambda X=X: imh_from_parts(X, 32), 1)
-            row(data, *map(duration, [*launches[1], *moves, refit]))
-        crowd(browser)
+            row(data, *map(duration, [*launched, *moves, refit]))

@@ -11,9 +11,8 @@ from .._runtime.simd import popcount
 from .._runtime.threads import run_all
 from .packing import as_words
 
-# A match is one sortable integer: query, then distance, then row.
+# A match is one sortable integer: query (18 bits), distance (13), row (32).
 _DISTANCE_SHIFT, _QUERY_SHIFT = 32, 45
-MAX_QUERIES = 2 ** (63 - _QUERY_SHIFT)
 MAX_ROWS = 2**25
 
 
@@ -32,7 +31,7 @@ class PartTables:
         # Dealing bits in turn spreads correlated neighbours, and the padding, over the parts.
         part_of_bit = np.arange(8 * codes.shape[1]) % (radius + 1)
         self._masks = as_words(np.packbits(part_of_bit == np.arange(radius + 1)[:, None], axis=1))
-        self._shift = np.uint64(65 - max(2, len(codes).bit_length()))
+        self._shift = np.uint64(64 - max(1, len(codes).bit_length()))
         self._starts = np.zeros((radius + 1, 2 ** (64 - int(self._shift)) + 2), np.uint32)
         self._rows = np.empty((radius + 1, len(codes)), np.uint32)
         run_all(
