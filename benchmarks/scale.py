@@ -115,7 +115,22 @@ def overhead(path):
         row(name, duration(a[0]), duration(b[0]))
 
 
+def many_codes():
+    header("Top-10 of 1,000 queries, 64 bits", "Time", "Own memory")
+    found = []
+    for name, n, by_faiss in [
+        ("10 million", 10**7, False),
+        ("100 million", 10**8, False),
+        ("100 million, faiss", 10**8, True),
+    ]:
+        (seconds, distances), peak = in_new_process(search, n, by_faiss)
+        found.append(distances)
+        row(name, duration(seconds), "" if by_faiss else f"{peak / 1e6:.0f} MB")
+    assert np.array_equal(found[1], found[2])
+
+
 def main():
+    many_codes()
     with tempfile.TemporaryDirectory() as folder:
         write_vectors(path := Path(folder, "X.npy"), 10**7)
         header("Fit and encode, 128 features", "1 million", "10 million", "Ratio", "Own memory")
@@ -132,15 +147,4 @@ def main():
             )
         seconds, peak = in_new_process(index, path)
         row("`build_index`, by default", "", duration(seconds), "", f"{peak / 1e6:.0f} MB")
-        overhead(path)
-    header("Top-10 of 1,000 queries, 64 bits", "Time", "Own memory")
-    found = []
-    for name, n, by_faiss in [
-        ("10 million", 10**7, False),
-        ("100 million", 10**8, False),
-        ("100 million, faiss", 10**8, True),
-    ]:
-        (seconds, distances), peak = in_new_process(search, n, by_faiss)
-        found.append(distances)
-        row(name, duration(seconds), "" if by_faiss else f"{peak / 1e6:.0f} MB")
-    assert np.array_equal(found[1], found[2])
+        overhead(path)  # last, as Dask limits the threads of the processes started after it

@@ -6,7 +6,7 @@ part, so one hash table a part finds every match.
 
 import numpy as np
 
-from .._runtime.jit import allocating_kernel, inlined
+from .._runtime.jit import allocating_kernel, inlined, kernel
 from .._runtime.simd import popcount
 from .._runtime.threads import run_all
 from .packing import as_words
@@ -45,12 +45,14 @@ class PartTables:
         self, queries: np.ndarray, radius: int, max_candidates: int
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
         """Return (counts, distances, rows), or None if the buckets hold too many candidates."""
-        buckets, n_candidates = _find_buckets(queries, self._masks, self._shift, self._starts)
+        buckets = np.empty((len(queries), len(self._masks), 2), np.int64)
+        n_candidates = _find_buckets(queries, self._masks, self._shift, self._starts, buckets)
         if n_candidates > max_candidates:
             return None
-        found = _verify(
-            queries, self._words, self._masks, self._rows, buckets, n_candidates, radius
-        )
+        found = np.empty(n_candidates, np.int64)
+        found = found[
+            : _verify(queries, self._words, self._masks, self._rows, buckets, radius, found)
+        ]
         found.sort()
         return _split(found, len(queries))
 
@@ -80,28 +82,30 @@ def _build(
         starts[buckets[i] + 1] += 1
 
 
-@allocating_kernel
+@kernel
 def _find_buckets(
-    queries: np.ndarray, masks: np.ndarray, shift: np.uint64, starts: np.ndarray
-) -> tuple[np.ndarray, int]:
-    buckets = np.empty((len(queries), len(masks), 2), np.int64)
+    queries: np.ndarray,
+    masks: np.ndarray,
+    shift: np.uint64,
+    starts: np.ndarray,
+    buckets: np.ndarray,
+) -> int:
     total = 0
     for q in range(len(queries)):
         for p in range(len(masks)):
             bucket = np.int64(_bucket(queries[q], masks[p], shift))
             buckets[q, p, 0], buckets[q, p, 1] = starts[p, bucket], starts[p, bucket + 1]
             total += buckets[q, p, 1] - buckets[q, p, 0]
-    return buckets, total
+    return total
 
 
-@allocating_kernel
+@kernel
 def _verify(
     queries: np.ndarray, words: np.ndarray, masks: np.ndarray, rows: np.ndarray,
-    buckets: np.ndarray, n_candidates: int, radius: int,
-) -> np.ndarray:  # fmt: skip
+    buckets: np.ndarray, radius: int, found: np.ndarray,
+) -> int:  # fmt: skip
     # Three flat passes, so that the cache misses within each overlap.
-    found = np.empty(n_candidates, np.int64)
-    count = 0
+    n_candidates, count = len(found), 0
     for q in range(len(queries)):
         for p in range(len(masks)):
             for i in range(buckets[q, p, 0], buckets[q, p, 1]):
@@ -119,7 +123,7 @@ def _verify(
         if distance <= radius and _first_equal_part(queries[q], words[row], masks) == p:
             found[count] = q << _QUERY_SHIFT | distance << _DISTANCE_SHIFT | row
             count += 1
-    return found[:count]
+    return count
 
 
 @inlined

@@ -1,7 +1,10 @@
 """AtlasHash: codes that keep both the classes and the neighbours."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
 from ..._runtime.checks import check_integer, check_number
 from ..._runtime.stages import stage
@@ -34,6 +37,7 @@ class AtlasHash(Hasher):
     n_bits : int, default 64
     balance : float, default 0.5
         From 0 (only true neighbours count) to 1 (only the regions, which tend to be the classes).
+        At 0 no map is drawn, and encoding is as quick as ITQ's.
     exaggeration : float, default 2.8
         How much harder than in t-SNE the map pulls neighbours together.
     whiten : float, default 0.3
@@ -48,7 +52,7 @@ class AtlasHash(Hasher):
     Attributes
     ----------
     axes_ : array of shape (n_features, n_components)
-    map_ : array of shape (n_landmarks, 16)
+    map_ : array of shape (n_landmarks, 16) or None
     weights_ : array of shape (16 + n_components + 1, n_bits)
         The hyperplanes, over the map, the principal coordinates and a constant.
     """
@@ -83,7 +87,9 @@ class AtlasHash(Hasher):
         -------
         places : float32 array of shape (n, 16)
         """
-        self._width()
+        check_is_fitted(self)
+        if self.map_ is None:
+            raise ValueError("With balance=0 there is no map.")
         return self._apply(X, lambda x: self._locate(product(x, self.axes_)), np.float32, WIDTH)
 
     def _check_params(self) -> None:
@@ -96,14 +102,8 @@ class AtlasHash(Hasher):
         self.axes_, variances = principal_axes(X, max(128, 2 * self.n_bits))
         self.axes_ /= max(float(np.sqrt(variances.sum())), 1e-6)
         scores = product(X, self.axes_)
-        # Fewer rows mean smaller classes, which a wide neighbourhood would bridge.
-        n_links = min(len(X) - 1, int(np.clip(np.log2(len(X)) - 1, 4, 15)))
-        self.n_neighbors_ = (n_links + 2) // 2
-        relative = variances[:_GRAPH_DIMS] / max(variances[0], 1e-30) + 1e-4
-        self.stretch_ = (relative ** (-self.whiten / 2)).astype(np.float32)
-        self.landmarks_, self.map_, places = _draw_map(
-            self._directions(scores), n_links, self.n_neighbors_, self.exaggeration, draw_seed(rng)
-        )
+        self.map_: Any = None
+        places = self._fit_map(scores, variances, rng) if self.balance else self._locate(scores)
         features = _join(places, scores)
 
         items = rng.permutation(len(X))[:_TUNING_ITEMS]
@@ -115,12 +115,28 @@ class AtlasHash(Hasher):
             self.balance, self.n_iter, rng,
         )  # fmt: skip
 
+    def _fit_map(
+        self, scores: np.ndarray, variances: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Draw the map, and return the training rows' places on it."""
+        # Fewer rows mean smaller classes, which a wide neighbourhood would bridge.
+        n_links = min(len(scores) - 1, int(np.clip(np.log2(len(scores)) - 1, 4, 15)))
+        self.n_neighbors_ = (n_links + 2) // 2
+        relative = variances[:_GRAPH_DIMS] / max(variances[0], 1e-30) + 1e-4
+        self.stretch_ = (relative ** (-self.whiten / 2)).astype(np.float32)
+        self.landmarks_, self.map_, places = _draw_map(
+            self._directions(scores), n_links, self.n_neighbors_, self.exaggeration, draw_seed(rng)
+        )
+        return places
+
     def _directions(self, scores: np.ndarray) -> np.ndarray:
         """Return the coordinates in which landmarks are near or far."""
         points = scores[:, : len(self.stretch_)] * self.stretch_
         return unit_length(points) if len(self.stretch_) >= FEW_FEATURES else points
 
     def _locate(self, scores: np.ndarray) -> np.ndarray:
+        if self.map_ is None:
+            return np.zeros((len(scores), WIDTH), np.float32)
         landmarks = Landmarks(*self.landmarks_)
         rows, distances = landmarks.nearest(self._directions(scores), self.n_neighbors_)
         return blend(rows, _shares(distances, 1), self.map_)

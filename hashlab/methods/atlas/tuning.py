@@ -59,7 +59,7 @@ def batch_loss(
     n_bits = weights.shape[1]
     own, other = np.tanh(items @ weights), np.tanh(neighbors @ weights)
     agreement = own @ (own.T / n_bits)
-    regions, by_region = region_loss(agreement, places)
+    regions, by_region = region_loss(agreement, places) if balance else (0, np.float32(0))
     ranks, by_rank = neighbor_loss(agreement, (own * other).mean(axis=1))
     for_regions, for_ranks = _REGION_WEIGHT * balance, 1 - balance
     by_pair = for_regions * by_region + for_ranks * by_rank
