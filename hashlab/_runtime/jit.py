@@ -1,10 +1,21 @@
 """How kernels are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numba
 import numpy as np
+
+_jit: Any = partial(numba.njit, error_model="numpy")
+
+
+def _cached(function: Callable[..., Any], **options: Any) -> Any:
+    compiled = _jit(function, nogil=True, **options)
+    with suppress(RuntimeError):  # no folder is writable: compile in each process
+        compiled.enable_caching()
+    return compiled
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -14,21 +25,21 @@ def kernel(function: Callable[..., Any]) -> Any:
     Arithmetic is never reordered, so a row's result does not depend on where the row stands.
     The kernel cannot create arrays; in return its views of arrays cost no reference counting.
     """
-    return numba.njit(function, cache=True, nogil=True, error_model="numpy", _nrt=False)
+    return _cached(function, _nrt=False)
 
 
 def allocating_kernel(function: Callable[..., Any]) -> Any:
     """Compile a `kernel` that may create arrays."""
-    return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+    return _cached(function)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """Compile `function` as a part of each kernel that calls it."""
-    return numba.njit(function, error_model="numpy", forceinline=True, _nrt=False)
+    return _jit(function, forceinline=True, _nrt=False)
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
     """Return a contiguous, read-only view, so that memory maps need no second compilation."""
-    view = np.require(array, requirements="CAE").view()
+    view = np.require(array, requirements=["C", "A", "E"]).view()
     view.flags.writeable = False
     return view

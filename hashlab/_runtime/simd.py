@@ -6,14 +6,18 @@ that it has cached: delete the `__pycache__` folders after changing it.
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 VECTOR_BYTES = 64
+
+# An intrinsic is called without its first parameter, which a type checker cannot follow.
+intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 
 class Vector(types.Type):

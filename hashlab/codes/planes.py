@@ -16,10 +16,9 @@ from typing import Any
 import numpy as np
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from .._runtime.jit import allocating_kernel, inlined
-from .._runtime.simd import VECTOR_BYTES, Vector, emit_load, load, popcount, splat, store
+from .._runtime.simd import VECTOR_BYTES, Vector, emit_load, intrinsic, load, popcount, splat, store
 from .packing import as_words
 
 LANES = VECTOR_BYTES // 8

@@ -42,7 +42,8 @@ class Descriptor:
         name, size = match.groups()
         if name is None:
             return cls(match.group(), None)
-        shape, is_gist = getattr(images, "shape", ()), name.startswith("gist")
+        shape: Any = getattr(images, "shape", ())
+        is_gist = name.startswith("gist")
         if name == "pixels" and len(shape) == 3:
             name = "grey-pixels"
         if size is None and len(shape) > 2 and shape[1] == shape[2] <= 64:
@@ -109,7 +110,8 @@ def describe_readable(
     images: Any, descriptor: Descriptor, *, cache: bool = True, progress: bool = True
 ) -> tuple[np.ndarray, dict[int, str]]:
     """Describe the images that can be read; also return why each other row could not."""
-    sources, failures = _sources(images), {}
+    sources = _sources(images)
+    failures: dict[int, str] = {}
     as_they_are = {"pixels": (descriptor.size,) * 2 + (3,), "grey-pixels": (descriptor.size,) * 2}
     if isinstance(sources, np.ndarray) and sources.shape[1:] == as_they_are.get(descriptor.name):
         return sources.reshape(len(sources), -1) / np.float32(255), failures

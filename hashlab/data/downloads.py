@@ -55,7 +55,7 @@ def fetch_archive(remote: Remote, destination: Path, download: bool = True) -> N
         try:
             with tarfile.open(archive) as contents:
                 contents.extractall(root, filter="data")
-                contents.fileobj.read()  # type: ignore[union-attr]  # gzip checks its CRC at the end
+                contents.fileobj.read(-1)  # type: ignore[union-attr]  # reaches gzip's CRC
         except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise ValueError(f"{archive} is damaged ({error}); delete it and try again.") from None
         entries = list(root.iterdir())

@@ -141,7 +141,7 @@ def _open_path(path: Path, choices: Choices) -> Dataset:
         return arrays.from_array(arrays.read_npy(path), path)
     if suffix in TEXMEX_TYPES:
         queries = _sibling(path, "_base.", "_query.")
-        return Dataset(read_texmex(path), queries=queries and read_texmex(queries))
+        return Dataset(read_texmex(path), queries=read_texmex(queries) if queries else None)
     if _IDX_NAME.fullmatch(path.name):
         labels = _sibling(path, "images-idx3", "labels-idx1") or _sibling(
             path, "images.idx3", "labels.idx1"

@@ -34,7 +34,7 @@ class CellCache:
         """Return the stored record of an unfitted model, if there is one."""
         path = self._path(model, seed)
         try:
-            return path and json.loads(path.read_bytes())
+            return json.loads(path.read_bytes()) if path else None
         except (FileNotFoundError, ValueError):
             return None
 

@@ -51,7 +51,7 @@ def listed_counts(
 
 
 @inlined
-def _distance(query: np.ndarray, words: np.ndarray, row: int) -> int:
+def _distance(query: np.ndarray, words: np.ndarray, row: int) -> np.uint64:
     distance = 0
     for w in range(len(query)):
         distance += popcount(query[w] ^ words[np.uint64(row), w])

@@ -1,5 +1,7 @@
 """Exact neighbours in the original space: the truth that codes are judged by."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.neighbors import NearestNeighbors
@@ -31,7 +33,7 @@ def nearest_neighbors(
     return _nearest(queries, X, check_integer("k", k, 1, len(X)), metric)
 
 
-def check_vectors(queries: ArrayLike, X: ArrayLike, metric: str) -> tuple[np.ndarray, np.ndarray]:
+def check_vectors(queries: Any, X: Any, metric: str) -> tuple[np.ndarray, np.ndarray]:
     """Return the queries and X as finite arrays of one width."""
     check_choice("metric", metric, ["euclidean", "cosine"])
     queries, X = check_array(queries, input_name="queries"), check_array(X, input_name="X")

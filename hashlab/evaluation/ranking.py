@@ -32,8 +32,8 @@ def score_ranking(
     histograms = np.zeros((2, len(groups), max(group.shape[1] for group in groups)), np.int32)
     for query, group in enumerate(groups):
         histograms[:, query, : group.shape[1]] = group
-    recall = None if truth.neighbors is None else float(np.mean(recalls))
-    return Scores(histograms[0], histograms[1], k, ranking, truth.rule, recall)
+    mean_recall = None if truth.neighbors is None else float(np.mean(recalls))
+    return Scores(histograms[0], histograms[1], k, ranking, truth.rule, mean_recall)
 
 
 def _groups(ordered: np.ndarray, relevant: np.ndarray) -> np.ndarray:

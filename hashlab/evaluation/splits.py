@@ -61,7 +61,7 @@ class Split:
         if self.relevance == "labels":
             return scores
         near = evaluate(query_codes, codes, neighbors=self.neighbors, **options) if recall else None
-        return replace(scores, neighbor_recall=near and near.neighbor_recall)
+        return replace(scores, neighbor_recall=near.neighbor_recall if near else None)
 
     def score_exact(self, transform: Any = None) -> Scores:
         """Score exact search on the features, or on what the function `transform` makes of them."""

@@ -86,6 +86,6 @@ def open_workspace(source: Any, descriptor: str | None, columns: dict[str, Any])
             raise ValueError(f"{source} was built without its descriptors; serve its data instead.")
         data = replace(index.dataset(), name=Path(source).name)
         return Workspace(data, f"hl.load({str(source)!r}).dataset()")
-    options = ({"descriptor": descriptor} if descriptor else {}) | columns
+    options: dict[str, Any] = ({"descriptor": descriptor} if descriptor else {}) | columns
     arguments = ", ".join([repr(str(source)), *(f"{k}={v!r}" for k, v in options.items())])
     return Workspace(read(source, **options), f"hl.read({arguments})")

@@ -68,7 +68,7 @@ class Figure(JSComponent):
     def __init__(self, **params: Any) -> None:
         super().__init__(sizing_mode="stretch_both", margin=0, min_height=120, **params)
 
-    def show(self, spec: dict[str, Any]) -> None:
+    def draw(self, spec: dict[str, Any]) -> None:
         """Draw a figure, given as a plain dict."""
         self.drawing = to_json_plotly(spec)
 

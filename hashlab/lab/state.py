@@ -31,25 +31,31 @@ _IN_URL = (
 )
 
 
+def _ladder(name: str) -> Any:
+    return param.Selector(objects=list(LADDERS[name]), default=DEFAULTS[name])
+
+
 class State(param.Parameterized):
     """Everything that one page shows follows from these parameters."""
 
-    data = param.Selector()
-    descriptor = param.Selector()
+    data: Any = param.Selector()
+    descriptor: Any = param.Selector()
     methods = param.ListSelector(list(DEFAULT_METHODS), objects=DEFAULT_METHODS)
-    n_base, n_neighbors, n_gaussians, n_bits, alpha = (
-        param.Selector(objects=list(LADDERS[name]), default=DEFAULTS[name]) for name in LADDERS
-    )
-    axis = param.Selector(objects=list(SLIDERS), default="n_bits")
-    space = param.Selector(objects=list(SPACES))
+    n_base: Any = _ladder("n_base")
+    n_neighbors: Any = _ladder("n_neighbors")
+    n_gaussians: Any = _ladder("n_gaussians")
+    n_bits: Any = _ladder("n_bits")
+    alpha: Any = _ladder("alpha")
+    axis: Any = param.Selector(objects=list(SLIDERS), default="n_bits")
+    space: Any = param.Selector(objects=list(SPACES))
     show_base = param.Boolean(False)
     item = param.Integer(0, bounds=(0, None))
-    seeds = param.Selector(objects=[2, 3, 5], default=3)
-    tab = param.Selector(objects=list(TABS))
+    seeds: Any = param.Selector(objects=[2, 3, 5], default=3)
+    tab: Any = param.Selector(objects=list(TABS))
     dark = param.Boolean(False)
 
-    workspace = param.ClassSelector(class_=Workspace)
-    upload = param.ClassSelector(class_=Query)
+    workspace: Any = param.ClassSelector(class_=Workspace)
+    upload: Any = param.ClassSelector(class_=Query)
     message = param.String("")
     results_shown = param.Event(doc="Curves and maps wait for this, to leave the results the CPU.")
 

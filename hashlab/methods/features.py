@@ -43,7 +43,7 @@ def check_features(model: Any, X: Any, *, reset: bool) -> np.ndarray:
             "X.reshape(1, -1) for one item, X.reshape(len(X), -1) for images."
         )
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(np.float64).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64), np.nan)
     return validate_data(model, X, reset=reset, ensure_all_finite=False)
 
 
@@ -130,7 +130,9 @@ def training_rows(
             sample, rows, squares = sample[~far], rows[~far], squares[~far]
 
     blocks = row_blocks(sample)
-    offset = np.sum(run_all(lambda part: sample[part].sum(0), blocks), 0, np.float64) / len(sample)
+    offset: Any = np.sum(run_all(lambda part: sample[part].sum(0), blocks), 0, np.float64) / len(
+        sample
+    )
     spread = float(np.sqrt(max(squares.mean(dtype=np.float64) - offset @ offset, 0))) or 1.0
     if not center:
         offset = -origin / unit

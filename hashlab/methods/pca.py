@@ -18,7 +18,7 @@ def principal_axes(X: np.ndarray, n_axes: int) -> tuple[np.ndarray, np.ndarray]:
         axes, variances = _randomized(X, n_axes, 4)
     else:
         axes, variances = _exact(X)
-    rank = max(1, min(n_axes, np.count_nonzero(variances > 1e-7 * variances[0])))
+    rank = max(1, min(n_axes, int(np.count_nonzero(variances > 1e-7 * variances[0]))))
     axes = axes[:, :rank]
     # Solvers choose signs freely; fixing them keeps codes the same across LAPACK builds.
     flip = axes[np.abs(axes).argmax(axis=0), np.arange(rank)] < 0

@@ -50,7 +50,7 @@ def scatter_map(
         dots |= {"cmin": 0, "cmax": last}
         for i, name in enumerate(classes if len(classes) <= 20 else []):
             x, y = _densest(points[numbers == i])
-            look = {"bgcolor": "rgba(255,255,255,0.8)", "font": {"color": "#222", "size": 12}}
+            look: Spec = {"bgcolor": "rgba(255,255,255,0.8)", "font": {"color": "#222", "size": 12}}
             look |= {"bordercolor": colors[i % (last + 1)], "showarrow": False}
             names.append({"x": x, "y": y, "text": f"<b>{as_text(name)}</b>"} | look)
     traces = [trace(points, dots, "Items") | {"hoverinfo": "none"}]

@@ -91,7 +91,7 @@ def curves(
     along = axis(x, tickvals=ticks, ticktext=[f"{tick:g}" for tick in ticks])
     if ticks[0] >= 1:
         along |= {"type": "log", "range": [np.log10(ticks[0]) - 0.06, np.log10(ticks[-1]) + 0.06]}
-    band = {"type": "line", "x0": mark, "x1": mark, "yref": "paper", "y0": 0, "y1": 1}
+    band: Spec = {"type": "line", "x0": mark, "x1": mark, "yref": "paper", "y0": 0, "y1": 1}
     band |= {"layer": "below", "line": {"width": 18, "color": "rgba(128,128,128,0.2)"}}
     shapes = [] if mark is None else [band]
     page = layout(along, axis(y), shapes=shapes, showlegend=True, hovermode="x unified")

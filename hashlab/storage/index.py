@@ -103,7 +103,7 @@ class Index:
             )
         else:
             names, codes = self.ids[[own]], self.codes[[own]]
-            vectors = self.features[[own]] if rerank else None
+            vectors = self.features[[own]] if rerank else np.empty(0)
         hamming, rows = self.nearest_codes(
             codes, max(k, size * rerank) + (own is not None), scheduler
         )
@@ -142,12 +142,9 @@ class Index:
     def row_of(self, id: Any) -> int:
         """Return the row number of the item with this id, which may be given as text."""
         text = str(id)
-        if self.ids.dtype.kind in "iu":
-            rows = (
-                np.flatnonzero(self.ids == int(text)) if text.removeprefix("-").isdecimal() else []
-            )
-        else:
-            rows = np.flatnonzero(self.ids.astype(str, copy=False) == text)
+        is_number = self.ids.dtype.kind in "iu" and text.removeprefix("-").isdecimal()
+        ids = self.ids if self.ids.dtype.kind in "iuO" else self.ids.astype(str)
+        rows = np.flatnonzero(ids == (int(text) if is_number else text))
         if not len(rows):
             raise ValueError(f"No item has the id {text!r}; ids look like {str(self.ids[0])!r}.")
         return int(rows[0])

@@ -31,7 +31,7 @@ def model_to_plain(model: Any) -> dict[str, Any]:
     if type(model) is Normalizer:
         return {"$model": "Normalizer", "norm": model.norm}
     name = type(model).__name__
-    if _known_classes().get(name) is not type(model):
+    if type(model) not in _known_classes().values():
         raise TypeError(
             f"Cannot save a {name}. Saved are hashlab's hashers and indexes, Gemb, Normalizer, "
             "pipelines of these, and hashers made known with hashlab.register."

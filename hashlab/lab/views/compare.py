@@ -100,4 +100,4 @@ class CompareView(View):
             sorted(table.columns.drop("protocol"), key=lambda name: name not in ("method", "run"))
         ]
         for title, draw in _FIGURES.items():
-            self.figures[title].show(draw.spec(plotted))
+            self.figures[title].draw(draw.spec(plotted))

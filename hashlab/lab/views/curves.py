@@ -34,7 +34,7 @@ class CurvesView(View):
             spec = plots.curves.spec(table, axis, mark=settings[axis], ticks=workspace.ladder(axis))
             spec["layout"]["xaxis"]["title"]["text"] = spec["layout"]["yaxis"]["title"]["text"] = ""
             spec["layout"]["legend"] |= {"font": {"size": 11}, "x": 1, "xanchor": "right"}
-            self.figure.show(spec)
+            self.figure.draw(spec)
             self._note.html = (
                 f"Computing {waiting} more…" if waiting else "The band marks the current setting."
             )

@@ -53,5 +53,5 @@ class GembView(View):
             )
 
         own, everyone, self.score.html = await request.now(draw)
-        self.own.show(own)
-        self.everyone.show(everyone)
+        self.own.draw(own)
+        self.everyone.draw(everyone)

@@ -51,4 +51,4 @@ class HealthView(View):
             f"<h2>Health of the codes</h2>{count} Items with one code cannot be ranked."
         )
         for figure, spec in zip(self.figures, specs, strict=True):
-            figure.show(spec)
+            figure.draw(spec)

@@ -67,7 +67,7 @@ class ImhView(View):
         bit = self.bit % settings["n_bits"]
         self.blend.html = await request.now(_blend, workspace, settings, query, bit)
         self._query.html = str(render_strips([], query_tile(query)))
-        self.cut.show(await request.later(_cut, workspace, settings, query, bit))
+        self.cut.draw(await request.later(_cut, workspace, settings, query, bit))
         self._cut_title.html = f"How bit {bit + 1} cuts the map. Click another bit above."
         key = (workspace.key, "replay", settings["n_base"])
         steps, labels = await request.later(
@@ -75,11 +75,11 @@ class ImhView(View):
         )
         self._playing.cancel()
         self._steps = [(points, labels) for _, points in steps]
-        self.replay.show(plots.scatter_map.spec(*self._steps[-1]))
+        self.replay.draw(plots.scatter_map.spec(*self._steps[-1]))
 
     async def _play(self, request: Request) -> None:
         for points, labels in self._steps:
-            self.replay.show(await request.now(plots.scatter_map.spec, points, labels))
+            self.replay.draw(await request.now(plots.scatter_map.spec, points, labels))
             await asyncio.sleep(0.12)
 
 

@@ -24,7 +24,8 @@ class MapView(View):
 
     def __init__(self, state: State, fixed: bool) -> None:
         super().__init__(state)
-        self.fixed, self._drawn_for = fixed, None
+        self.fixed = fixed
+        self._drawn_for: Any = None
         name = "descriptor-map" if fixed else "space-map"
         self.figure, self._note = (
             Figure(css_classes=["map", name], pickable=True),
@@ -49,7 +50,7 @@ class MapView(View):
         spec = await request.later(
             _draw, workspace, name, methods, settings, state.query(), state.show_base
         )
-        self.figure.show(spec)
+        self.figure.draw(spec)
         self._drawn_for = workspace
         shown, total = len(mapped_rows(workspace)), len(workspace.split.database)
         if self.fixed:

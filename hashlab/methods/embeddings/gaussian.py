@@ -1,6 +1,6 @@
 """SNE and the elastic embedding: neighbours attract, and a Gaussian kernel repels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -52,7 +52,7 @@ def _pull(weights: np.ndarray, Y: np.ndarray) -> np.ndarray:
 
 
 def _descend(
-    costs: list[Cost], attract: np.ndarray, n_dims: int, n_iter: int, seed: int
+    costs: Sequence[Cost], attract: np.ndarray, n_dims: int, n_iter: int, seed: int
 ) -> np.ndarray:
     """Lower each cost in turn, bending the gradient by the Hessian of the attraction."""
     bend = np.linalg.inv(4 * (np.diag(attract.sum(axis=1) + 1e-2) - attract))
