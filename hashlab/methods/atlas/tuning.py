@@ -15,7 +15,7 @@ _REGION_SOFTNESS, _RANK_SOFTNESS = 0.3, 0.03
 # A neighbour that this share of the items outranks counts as lost, and pulls no harder.
 _LOST = 0.05
 # Makes the two losses pull about equally at a balance of one half.
-_REGION_WEIGHT = 0.72
+_REGION_WEIGHT = 0.78
 
 
 def region_loss(agreement: np.ndarray, places: np.ndarray) -> tuple[float, np.ndarray]:
