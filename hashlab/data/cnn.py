@@ -11,7 +11,7 @@ _IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 
 
 class Network(NamedTuple):
-    """The side of its input, and a function from uint8 (n, size, size, 3) to float32 (n, d)."""
+    """The side of its input, and a function from RGB (n, size, size, 3) to float32 (n, d)."""
 
     size: int
     describe: Callable[[np.ndarray], np.ndarray]
@@ -42,6 +42,17 @@ def load_network(name: str) -> Network:
             return getattr(output, "pooler_output", output).float().cpu().numpy()
 
     return Network(size, describe)
+
+
+def enlarge(image: np.ndarray, size: int) -> np.ndarray:
+    """Enlarge a small square RGB image with torch's bicubic filter, as published features do.
+
+    Pillow's bicubic filter is softer, and moves DINOv2's features of CIFAR-10 by 15 degrees.
+    """
+    import torch
+
+    planes = torch.tensor(image, dtype=torch.float32).permute(2, 0, 1)[None]
+    return torch.nn.functional.interpolate(planes, size, mode="bicubic")[0].permute(1, 2, 0).numpy()
 
 
 def _dinov2() -> tuple[Any, int, Any]:

@@ -13,7 +13,7 @@ from PIL import Image
 from tqdm.auto import tqdm
 
 from .._runtime.threads import run_all, spans, thread_count
-from .cnn import load_network
+from .cnn import enlarge, load_network
 from .descriptor_cache import open_cache
 from .gist import gist
 from .images import ImageFiles, UnreadableImageError, central_square, open_image
@@ -57,16 +57,18 @@ class Descriptor:
         return self.name if self.size is None else f"{self.name}@{self.size}"
 
     def prepare(self, source: Any) -> np.ndarray:
-        """Bring an array, a path or an open file to the descriptor's size, as uint8."""
+        """Bring an array, a path or an open file to the descriptor's size, as RGB from 0 to 255."""
         size = self.size or load_network(self.name).size
         if not isinstance(source, np.ndarray):
             source = np.asarray(open_image(source, size))
+        elif self.size is None and source.shape[0] == source.shape[1] < size:
+            source = enlarge(source if source.ndim == 3 else np.dstack([source] * 3), size)
         elif source.shape[:2] != (size, size):
             source = np.asarray(central_square(Image.fromarray(source), size))
         return source if source.ndim == 3 else np.broadcast_to(source[..., None], (size, size, 3))
 
     def compute(self, prepared: np.ndarray) -> np.ndarray:
-        """Describe uint8 images of shape (n, size, size, 3) as float32 rows."""
+        """Describe prepared images of shape (n, size, size, 3) as float32 rows."""
         if self.size is None:
             return load_network(self.name).describe(prepared)
         if self.name == "pixels":

@@ -76,7 +76,7 @@ class RowTransformer(
         if not lazy and not isinstance(X, np.memmap):
             check_finite(features)
         sampler, rng = as_generator(getattr(self, "random_state", 0)).spawn(2)
-        limit = getattr(self, "max_samples", None)
+        limit = self._max_samples()
         limit = n_rows if limit is None else check_integer("max_samples", limit, 2)
         rows = sample_rows(n_rows, limit, sampler)
         labels = self._check_labels(y, n_rows)[rows] if self._supervised() else None
@@ -127,6 +127,9 @@ class RowTransformer(
     def _width(self) -> int:
         check_is_fitted(self)
         return self._n_features_out
+
+    def _max_samples(self) -> Any:
+        return getattr(self, "max_samples", None)
 
     def _supervised(self) -> bool:
         return False

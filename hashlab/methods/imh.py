@@ -44,8 +44,9 @@ class IMH(AnchoredHasher):
     center : bool, default True
         Measure from the data's own origin before scaling rows to unit length, so that a shift of
         the features changes nothing. False measures from zero, as the authors do.
-    max_samples : int or None, default 100000
-        The fit draws at most this many rows.
+    max_samples : int, "auto" or None, default "auto"
+        The fit draws at most this many rows. "auto" is 100,000, or 30,000 for "le", whose mAP is
+        a point higher with that.
     random_state : int, RandomState, Generator or None
 
     Attributes
@@ -70,7 +71,7 @@ class IMH(AnchoredHasher):
         perplexity: float = 10.0,
         n_iter: int = 150,
         center: bool = True,
-        max_samples: int | None = 100_000,
+        max_samples: int | str | None = "auto",
         random_state: Seed = None,
     ) -> None:
         self.n_bits = n_bits
@@ -93,6 +94,11 @@ class IMH(AnchoredHasher):
         check_number("perplexity", self.perplexity, 1)
         if not hasattr(self.embedding, "fit_transform"):
             check_choice("embedding", self.embedding, learners.LEARNERS)
+
+    def _max_samples(self) -> Any:
+        if self.max_samples == "auto":
+            return 30_000 if self.embedding == "le" else 100_000
+        return self.max_samples
 
     def _supervised(self) -> bool:
         return self.supervised

@@ -54,7 +54,7 @@ def _design(plan: Plan, data: Dataset, name: str, lengths: list[int]) -> Iterato
     table = plan.sweep(data, [f"IMH-{learner}" for learner in _LEARNERS], n_bits=lengths)
     yield Section(
         f"{name}: the manifold learners",
-        "The same base and the same extension, with eight ways to embed the base.",
+        "Eight ways to embed the base, with the same extension to other items.",
         {"mAP": plots.curves(table)},
         table,
     )
