@@ -16,6 +16,8 @@ from tqdm.auto import tqdm
 
 _CONNECT_SECONDS, _SILENT_SECONDS = 3, 30
 
+pooch.get_logger().setLevel("WARNING")  # the progress bar says it all
+
 
 class Remote(NamedTuple):
     """A file, the addresses of folders that hold it, and its SHA-256 if one is published."""
