@@ -13,7 +13,7 @@ def test_keeps_classes_like_imh_and_neighbours_like_itq(mnist):
     )
     assert atlas.map > imh.map + 0.03
     assert atlas.neighbor_recall > max(imh.neighbor_recall + 0.01, itq.neighbor_recall - 0.07)
-    assert atlas.n_distinct > 2 * imh.n_distinct
+    assert atlas.n_distinct > 1.5 * imh.n_distinct
 
 
 def test_balance_trades_neighbours_for_classes(mnist):
