@@ -6,7 +6,6 @@ from .inspection import (
     distance_histogram,
     posterior_histogram,
     posteriors,
-    settling,
 )
 from .maps import scatter_map
 from .pictures import retrieved
@@ -26,5 +25,4 @@ __all__ = [
     "precision_recall",
     "retrieved",
     "scatter_map",
-    "settling",
 ]

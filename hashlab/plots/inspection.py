@@ -1,12 +1,10 @@
 """Figures of what happens inside a method, and of the health of its codes."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from ..evaluation.scores import Scores
-from .maps import scatter_map
 from .theme import BLUE, GREY, ORANGE, Spec, axis, figure, layout
 
 
@@ -74,19 +72,3 @@ def distance_histogram(scores: Scores) -> Spec:
     ]
     page = layout(axis("Hamming distance"), axis("Share of pairs"), barmode="overlay")
     return {"data": traces, "layout": page}
-
-
-@figure
-def settling(steps: Mapping[int, np.ndarray], labels: Any = None) -> Spec:
-    """Animate points of shape (m, 2), given by step number, with a button that plays them."""
-    scaled = {step: points / max(abs(points).max(), 1e-30) for step, points in steps.items()}
-    spec = scatter_map.spec(scaled[max(scaled)], labels)
-    spec["frames"] = [
-        {"name": str(step), "data": [{"x": points[:, 0], "y": points[:, 1]}]}
-        for step, points in scaled.items()
-    ]
-    play = {"label": "▶ Replay", "method": "animate", "args": [None, {"frame": {"duration": 120}}]}
-    spec["layout"] |= {"annotations": [], "updatemenus": [{"type": "buttons", "buttons": [play]}]}
-    for name in ("xaxis", "yaxis"):
-        spec["layout"][name] |= {"range": [-1.1, 1.1]}
-    return spec
