@@ -15,6 +15,7 @@ from ..storage.saving import file_of, load_index
 from .workspace import Workspace
 
 _AS_GIVEN = "as given"
+_FOR_PICTURES = ("pixels", "gist")
 
 
 class Catalog:
@@ -32,27 +33,18 @@ class Catalog:
     def __init__(
         self, source: Any = datasets.DEFAULT, descriptor: str | None = None, **columns: Any
     ) -> None:
-        own = open_workspace(source, descriptor, columns)
-        self.first = own.data.name
-        has_pictures = own.data.descriptor is not None and own.data.images is not None
-        first_descriptor = (
-            (own.data.descriptor or _AS_GIVEN).removeprefix("grey-").partition("@")[0]
-        )
-        self._own, self._source, self._columns = (
-            {(self.first, first_descriptor): own},
-            source,
-            columns,
-        )
-        for_pictures = ["pixels", "gist"]
-        self.descriptors = dict.fromkeys(datasets.on_disk(), for_pictures)
-        self.descriptors |= {"siftsmall": [_AS_GIVEN]} if "siftsmall" in self.descriptors else {}
-        others = for_pictures * (
-            has_pictures and not isinstance(source, Dataset) and not _is_index(source)
-        )
-        self.descriptors.pop(self.first, None)
-        self.descriptors = {
-            self.first: list(dict.fromkeys([first_descriptor, *others]))
-        } | self.descriptors
+        self._own = open_workspace(source, descriptor, columns)
+        self._source, self._columns, data = source, columns, self._own.data
+        self.first = data.name
+        offered = [(data.descriptor or _AS_GIVEN).removeprefix("grey-").partition("@")[0]]
+        has_pictures = data.descriptor is not None and data.images is not None
+        if has_pictures and not isinstance(source, Dataset) and not _is_index(source):
+            offered += [name for name in _FOR_PICTURES if name not in offered]
+        self.descriptors = {self.first: offered}
+        for name in datasets.on_disk():
+            self.descriptors.setdefault(
+                name, [_AS_GIVEN] if name == "siftsmall" else [*_FOR_PICTURES]
+            )
         self._others: LRUCache[tuple[str, str], Workspace] = LRUCache(3)
         self._loading = Lock()
 
@@ -60,8 +52,8 @@ class Catalog:
         """Return the workspace of an offered data set, loading it if need be."""
         if descriptor not in self.descriptors.get(name, ()):
             raise ValueError(f"{name!r} with {descriptor!r} is not offered here.")
-        if (name, descriptor) in self._own:
-            return self._own[name, descriptor]
+        if name == self.first and descriptor == self.descriptors[name][0]:
+            return self._own
         with self._loading:
             if (name, descriptor) not in self._others:
                 source, columns = (
