@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-import sys
 import time
 from statistics import median
 
@@ -13,12 +12,11 @@ import hashlab as hl
 from hashlab.lab import state
 from hashlab.lab.catalog import Catalog
 from hashlab.lab.workspace import LADDERS
-from tests.browser import chromium_path, serving
+from tests.browser import SERVE, chromium_path, serving
 
 from .fits import imh_from_parts
 from .timing import best_time, duration, header, row
 
-SERVE = (sys.executable, "-m", "hashlab", "serve", "--no-show", "--port", "{port}")
 # Code length comes first: the other pages compute its curve.
 SLIDERS = {
     "Code length": "ITQ",

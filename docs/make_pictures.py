@@ -3,15 +3,13 @@
 If `python -m benchmarks atlas` has drawn the frontier, a picture of that is taken too.
 """
 
-import sys
 from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser import chromium_path, serving
+from tests.browser import SERVE, chromium_path, serving
 
 HERE, FRONTIER = Path(__file__).parent, Path("hashlab-report/frontier.html")
-SERVE = (sys.executable, "-m", "hashlab", "serve", "--no-show", "--port", "{port}")
 
 with sync_playwright() as playwright, serving(*SERVE) as port:
     browser = playwright.chromium.launch(executable_path=chromium_path())

@@ -4,10 +4,13 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import time
 from contextlib import contextmanager
 
 import pytest
+
+SERVE = (sys.executable, "-m", "hashlab", "serve", "--no-show", "--port", "{port}")
 
 
 def chromium_path():

@@ -5,13 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from browser import serving
+from browser import SERVE, serving
 from PIL import Image
 from playwright.sync_api import expect
 
 import hashlab as hl
-
-SERVE = (sys.executable, "-m", "hashlab", "serve", "--no-show", "--port", "{port}")
 
 
 @pytest.fixture(scope="module")
