@@ -148,8 +148,9 @@ def export(
     out: opt.Out, file: opt.File = None, format: opt.Format = None, overwrite: opt.Overwrite = False
 ) -> None:
     """Write the codes for NumPy, faiss, pgvector, CSV or Parquet."""
+    from .storage.archive import file_of
     from .storage.export import WRITERS, format_of
-    from .storage.saving import file_of, load_index
+    from .storage.saving import load_index
 
     items, format = load_index(out), format_of(format or (file.suffix if file else "csv"))
     if file is None and format in ("csv", "pgvector"):

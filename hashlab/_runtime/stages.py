@@ -8,10 +8,8 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-import numpy as np
-import xxhash
-
 from .clock import stopwatch
+from .fingerprints import fingerprint
 from .memo import Memo
 
 Arguments = ParamSpec("Arguments")
@@ -27,21 +25,6 @@ class Usage:
 
 
 _active: ContextVar[Usage | None] = ContextVar("stage_cache", default=None)
-
-
-def fingerprint(*values: Any) -> str:
-    """Digest arrays by their whole content, and plain values by their repr."""
-    digest = xxhash.xxh3_128()
-    for value in values:
-        if isinstance(value, np.ndarray) and value.dtype != object:
-            digest.update(f"{value.dtype}{value.shape}".encode())
-            step = max(1, 2**24 // max(1, value[:1].nbytes))
-            for start in range(0, len(value), step):
-                digest.update(np.ascontiguousarray(value[start : start + step]).view(np.uint8).data)
-        else:
-            plain = value.tolist() if isinstance(value, np.ndarray) else value
-            digest.update(f"{plain!r};".encode())
-    return digest.hexdigest()
 
 
 class StageCache:

@@ -12,7 +12,7 @@ import numpy as np
 from .._runtime.checks import check_choice
 from . import sources
 from .dataset import Dataset
-from .descriptors import Descriptor, describe
+from .descriptors import Descriptor, describe, descriptor_for
 from .downloads import fetch, fetch_archive
 from .folders import data_folder
 from .images import ImageFiles
@@ -30,7 +30,7 @@ def load(name: str = DEFAULT, descriptor: str | None = None, *, download: bool =
         One of `names()`. "mnist-5k" and "digits" come with the install. The others are read from
         the folder that HASHLAB_DATA names, by default the user's cache folder.
     descriptor : str, optional
-        For images: "pixels" (the default), "gist", or any other that `describe` takes.
+        For images; see `describe`. By default "pixels", and "gist" for LabelMe's picture files.
     download : bool, default True
         Whether missing files may be downloaded.
 
@@ -41,12 +41,9 @@ def load(name: str = DEFAULT, descriptor: str | None = None, *, download: bool =
     if descriptor is not None:
         Descriptor.parse(descriptor)  # a typo should not cost a download
     data = load_undescribed(name, download)
-    if data.images is None:
-        if descriptor is not None:
-            raise ValueError(f"{name} holds vectors, not images; got descriptor={descriptor!r}.")
+    if (settings := descriptor_for(data, descriptor)) is None:
         return data
-    settings = str(Descriptor.parse(descriptor or "pixels", data.images))
-    return replace(data, features=describe(data.images, settings), descriptor=settings)
+    return replace(data, features=describe(data.images, str(settings)), descriptor=str(settings))
 
 
 def load_undescribed(name: str, download: bool = True) -> Dataset:

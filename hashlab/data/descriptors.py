@@ -14,8 +14,8 @@ from tqdm.auto import tqdm
 
 from .._runtime.threads import run_all, spans, thread_count
 from .cnn import enlarge, load_network
+from .dataset import Dataset
 from .descriptor_cache import open_cache
-from .gist import gist
 from .images import ImageFiles, UnreadableImageError, central_square, open_image
 
 DESCRIPTORS = ("pixels", "gist", "gist-384", "dinov2-small", "vgg16-fc7")
@@ -76,7 +76,19 @@ class Descriptor:
         grey = (prepared[..., 0].astype(np.float32) + prepared[..., 1] + prepared[..., 2]) / 3
         if self.name == "grey-pixels":
             return grey.reshape(len(grey), -1) / 255
+        from .gist import gist  # pixels and cached descriptors do without Numba
+
         return gist(grey, n_scales=3 if self.name == "gist-384" else 4)
+
+
+def descriptor_for(data: Dataset, descriptor: str | None) -> Descriptor | None:
+    """Settle the descriptor of a data set that is not described yet; None for vectors."""
+    if data.images is not None:
+        default = "gist" if isinstance(data.images, ImageFiles) else "pixels"
+        return Descriptor.parse(descriptor or default, data.images)
+    if descriptor is not None:
+        raise ValueError(f"{data.name} holds vectors, not images; got descriptor={descriptor!r}.")
+    return None
 
 
 def describe(

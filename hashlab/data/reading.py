@@ -6,21 +6,28 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from . import datasets
 from .dataset import Dataset
-from .descriptors import Descriptor
+from .descriptors import descriptor_for
 from .images import IMAGE_SUFFIXES, ImageFiles
-from .readers import arrays, tables
+from .readers import arrays
 from .readers.binary import TEXMEX_TYPES, read_idx, read_texmex
 from .readers.choices import Choices
 from .readers.folder import described, list_images
 from .readers.limits import MAX_FEATURES
 
+
+def _read_table(path: Path, choices: Choices) -> Dataset:
+    from .readers import tables  # only tables need pandas, which is slow to import
+
+    is_text = path.suffix.lower() in _TEXT_TABLES
+    return (tables.read_text_table if is_text else tables.read_parquet)(path, choices)
+
+
+_TEXT_TABLES = (".csv", ".tsv", ".tab", ".txt")
 _NAMED_CONTENTS = {
-    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt"], tables.read_text_table),
-    **dict.fromkeys([".parquet", ".pq"], tables.read_parquet),
+    **dict.fromkeys([*_TEXT_TABLES, ".parquet", ".pq"], _read_table),
     **dict.fromkeys([".hdf5", ".h5"], arrays.read_hdf5),
     ".npz": arrays.read_npz,
     ".mat": arrays.read_mat,
@@ -70,16 +77,6 @@ def read(
     return data
 
 
-def descriptor_for(data: Dataset, descriptor: str | None) -> Descriptor | None:
-    """Settle the descriptor for what `open_source` returned; None for vectors."""
-    if data.images is not None:
-        default = "gist" if isinstance(data.images, ImageFiles) else "pixels"
-        return Descriptor.parse(descriptor or default, data.images)
-    if descriptor is not None:
-        raise ValueError(f"{data.name} holds vectors, not images; got descriptor={descriptor!r}.")
-    return None
-
-
 def open_source(source: str | Path, choices: Choices) -> Dataset:
     """Open a source as `read` does, but leave its images undescribed."""
     path = Path(source).expanduser()
@@ -98,16 +95,23 @@ def open_source(source: str | Path, choices: Choices) -> Dataset:
         raise ValueError(
             f"{path} has {data.features.shape[1]:,} features; the limit is {MAX_FEATURES:,}."
         )
-    if data.ids.dtype.kind not in "iu" or (data.ids[1:] <= data.ids[:-1]).any():
-        repeated = data.ids[pd.Index(data.ids).duplicated()].tolist()
-        if repeated:
-            raise ValueError(
-                f"{path} has the id {repeated[0]!r} more than once. Choose another column with "
-                "--id NAME, or row numbers with --id none (in Python, id=)."
-            )
+    if not path.is_dir():
+        _check_distinct(data.ids, path)
     if (choices.label or "").lower() == "none":
         data = replace(data, labels=None)
     return replace(data, name=path.resolve().name)
+
+
+def _check_distinct(ids: np.ndarray, path: Path) -> None:
+    if ids.dtype.kind in "iu" and (ids[1:] > ids[:-1]).all():
+        return
+    import pandas as pd
+
+    if repeated := ids[pd.Index(ids).duplicated()].tolist():
+        raise ValueError(
+            f"{path} has the id {repeated[0]!r} more than once. Choose another column with "
+            "--id NAME, or row numbers with --id none (in Python, id=)."
+        )
 
 
 def _is_users_own(path: Path) -> bool:

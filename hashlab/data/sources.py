@@ -1,6 +1,15 @@
 """Where the named data sets are published, with their checksums and class names."""
 
-from .downloads import Remote
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Remote(NamedTuple):
+    """A file, the addresses of folders that hold it, and its SHA-256 if one is published."""
+
+    name: str
+    mirrors: Sequence[str]
+    sha256: str | None
 
 
 def _idx_files(mirrors: list[str], *checksums: str) -> list[Remote]:

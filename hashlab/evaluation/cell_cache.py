@@ -3,7 +3,6 @@
 import inspect
 import json
 import sys
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 import sklearn
 
 from .._runtime.files import replacing
-from .._runtime.stages import fingerprint
+from .._runtime.fingerprints import fingerprint, source_fingerprint
 from ..data.folders import cache_folder
 
 
@@ -28,7 +27,8 @@ class CellCache:
     def __init__(self, folder: Path | None, *context: Any) -> None:
         self._folder = folder or cache_folder() / "sweeps"
         self._folder.mkdir(parents=True, exist_ok=True)
-        self._context = fingerprint(_own_code(), sklearn.__version__, *context)
+        code = source_fingerprint("_runtime", "codes", "methods", "evaluation")
+        self._context = fingerprint(code, sklearn.__version__, *context)
 
     def get(self, model: Any, seed: int) -> dict[str, Any] | None:
         """Return the stored record of an unfitted model, if there is one."""
@@ -66,11 +66,3 @@ def _identity(value: Any) -> Any:
     foreign = [base for base in type(value).__mro__ if base.__module__.split(".")[0] not in known]
     sources = [Path(inspect.getfile(base)).read_bytes() for base in foreign]
     return type(value).__qualname__, sources, _identity(value.get_params(deep=False))
-
-
-@cache
-def _own_code() -> str:
-    package = Path(__file__).parents[1]
-    folders = ("_runtime", "codes", "methods", "evaluation")
-    files = sorted(path for folder in folders for path in (package / folder).rglob("*.py"))
-    return fingerprint(*(path.read_bytes() for path in files))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._runtime.files import replacing
-from .._runtime.stages import fingerprint
+from .._runtime.fingerprints import fingerprint
 from .._runtime.threads import checkpoint
 from ..data.folders import cache_folder
 from ..methods.anchors import blend, nearest_anchors

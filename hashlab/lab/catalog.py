@@ -10,8 +10,8 @@ from cachetools import LRUCache
 from ..data import datasets
 from ..data.dataset import Dataset
 from ..data.reading import read
-from ..storage.archive import is_archive
-from ..storage.saving import file_of, load_index
+from ..storage.archive import file_of, is_archive
+from ..storage.saving import load_index
 from .workspace import Workspace
 
 _AS_GIVEN = "as given"

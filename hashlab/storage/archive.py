@@ -16,6 +16,7 @@ from ..data.readers.arrays import npy_header
 
 FORMAT_VERSION = 1
 _MANIFEST = "hashlab.json"
+_IN_A_FOLDER = "index.hashlab"
 # Larger arrays are memory-mapped, which opens at once but skips their checksum.
 _MAP_ABOVE_BYTES = 2**25
 _ALIGNMENT = 64
@@ -27,6 +28,12 @@ class Blocks(NamedTuple):
     shape: tuple[int, ...]
     dtype: np.dtype
     blocks: Iterable[np.ndarray]
+
+
+def file_of(path: str | Path) -> Path:
+    """Return the file that a path stands for."""
+    path = Path(path).expanduser()
+    return path / _IN_A_FOLDER if path.is_dir() else path
 
 
 def is_archive(path: Path) -> bool:

@@ -12,11 +12,11 @@ from .._runtime.checks import check_choice
 from .._runtime.files import remove_partials
 from .._runtime.threads import spans
 from ..data.dataset import Dataset
-from ..data.descriptors import Descriptor
+from ..data.descriptors import Descriptor, descriptor_for
 from ..data.images import ImageFiles
 from ..data.readers.choices import Choices
 from ..data.readers.folder import described
-from ..data.reading import descriptor_for, open_source
+from ..data.reading import open_source
 from ..methods.registry import label_of, make_model, parameter_paths
 from .archive import Blocks
 from .changes import digests_of, earlier_rows

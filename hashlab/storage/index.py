@@ -15,10 +15,11 @@ from .._runtime.threads import run_all, spans
 from ..codes.index import HammingIndex
 from ..codes.sharded import ShardedIndex
 from ..data.dataset import Dataset
+from ..data.descriptors import descriptor_for
 from ..data.images import ImageFiles
 from ..data.readers.choices import Choices
 from ..data.readers.folder import described
-from ..data.reading import descriptor_for, open_source
+from ..data.reading import open_source
 from ..evaluation.neighbors import distances_between
 from ..methods.encoding import encode
 from .duplicates import duplicate_groups

@@ -6,11 +6,9 @@ from typing import IO, Any
 
 from .._runtime.files import replacing
 from ..codes.index import HammingIndex
-from .archive import is_archive, read_archive, write_archive
+from .archive import file_of, is_archive, read_archive, write_archive
 from .index import Index
 from .models import model_from_plain, model_to_plain
-
-_IN_A_FOLDER = "index.hashlab"
 
 
 def save(thing: Any, path: str | Path) -> Path:
@@ -87,12 +85,6 @@ def load_index(path: str | Path) -> Index:
     if not isinstance(thing, Index):
         raise ValueError(f"{path} holds a {type(thing).__name__}, not an index of items.")
     return thing
-
-
-def file_of(path: str | Path) -> Path:
-    """Return the file that a path stands for."""
-    path = Path(path).expanduser()
-    return path / _IN_A_FOLDER if path.is_dir() else path
 
 
 def target_of(path: str | Path) -> Path:

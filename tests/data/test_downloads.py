@@ -8,7 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 
-from hashlab.data.downloads import MissingDataError, Remote, fetch, fetch_archive
+from hashlab.data.downloads import MissingDataError, fetch, fetch_archive
+from hashlab.data.sources import Remote
 
 CONTENT = np.random.default_rng(0).bytes(200_000)
 

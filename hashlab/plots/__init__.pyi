@@ -1,0 +1,12 @@
+from .inspection import bit_balance as bit_balance
+from .inspection import bit_correlation as bit_correlation
+from .inspection import distance_histogram as distance_histogram
+from .inspection import posterior_histogram as posterior_histogram
+from .inspection import posteriors as posteriors
+from .maps import scatter_map as scatter_map
+from .pictures import retrieved as retrieved
+from .results import bars as bars
+from .results import curves as curves
+from .results import frontier as frontier
+from .results import precision_recall as precision_recall
+from .theme import color_of as color_of
