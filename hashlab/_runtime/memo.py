@@ -14,6 +14,8 @@ def size_of(value: Any) -> int:
     """Estimate the bytes of the arrays that a value holds."""
     if isinstance(value, np.ndarray):
         return value.nbytes
+    if isinstance(value, dict):
+        return size_of(list(value.values()))
     if isinstance(value, tuple | list):
         return sum(map(size_of, value))
     return 64 + sum(map(size_of, getattr(value, "__dict__", {}).values()))

@@ -1,17 +1,20 @@
 """Small building blocks of the page. Each works by keyboard and loads nothing from another host."""
 
-import json
 from pathlib import Path
 from typing import Any, ClassVar
 
 import panel as pn
 import param
 from panel.custom import JSComponent
-from plotly.io.json import to_json_plotly
 
 _ASSETS = Path(__file__).with_name("assets")
-STYLE = (_ASSETS / "lab.css").read_text()
+STYLE = (_ASSETS / "lab.css").read_text("utf-8")
 MAX_UPLOAD_BYTES = 10_000_000
+
+
+def script(*names: str) -> str:
+    """Join some of the page's scripts into one module."""
+    return "\n".join((_ASSETS / f"{name}.js").read_text("utf-8") for name in names)
 
 
 class Html(JSComponent):
@@ -21,7 +24,7 @@ class Html(JSComponent):
     busy = param.Boolean(False)
     pressed = param.String("")
 
-    _esm = (_ASSETS / "html.js").read_text()
+    _esm = script("html")
     _stylesheets: ClassVar = [STYLE]
 
     def _handle_msg(self, data: Any) -> None:
@@ -39,7 +42,7 @@ class Slider(JSComponent):
     options = param.List()
     value = param.Number(0)
 
-    _esm = (_ASSETS / "slider.js").read_text()
+    _esm = script("slider")
     _stylesheets: ClassVar = [STYLE]
 
 
@@ -47,34 +50,10 @@ class Upload(JSComponent):
     """A button for one picture. It checks the size first, as a large one would cut the line."""
 
     max_bytes = param.Integer(MAX_UPLOAD_BYTES)
+    disabled = param.Boolean(True)
 
-    _esm = (_ASSETS / "upload.js").read_text()
+    _esm = script("upload")
     _stylesheets: ClassVar = [STYLE]
-
-
-class Figure(JSComponent):
-    """A Plotly figure that fills its place. If `pickable`, it reports points of its first trace.
-
-    Panel's own pane draws every figure again whenever anything on the page changes.
-    """
-
-    drawing = param.String("")
-    tip = param.String("")
-    pickable = param.Boolean(False)
-
-    _esm = (_ASSETS / "figure.js").read_text()
-    _stylesheets: ClassVar = [STYLE]
-
-    def __init__(self, **params: Any) -> None:
-        super().__init__(sizing_mode="stretch_both", margin=0, min_height=120, **params)
-
-    def draw(self, spec: dict[str, Any]) -> None:
-        """Draw a figure, given as a plain dict."""
-        self.drawing = to_json_plotly(spec)
-
-    def spec(self) -> dict[str, Any] | None:
-        """Return what is drawn."""
-        return json.loads(self.drawing or "null")
 
 
 def text(html: str = "", css_class: str = "note", **layout: Any) -> Html:

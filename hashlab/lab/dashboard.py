@@ -1,28 +1,31 @@
 """The dashboard: its views, tabs and header."""
 
 from collections.abc import Mapping
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import panel as pn
 from markupsafe import escape
 
 from ..data.datasets import DEFAULT
-from ..plots.report import Section
+from . import views
 from .catalog import Catalog
 from .components import STYLE, Html, row, styled, text
 from .controls import sidebar
 from .jobs import Job, Request
-from .state import MODEL_INPUTS, TABS, State
-from .views.compare import CompareView
-from .views.curves import CurvesView
-from .views.gemb import GembView
-from .views.health import HealthView
-from .views.imh import ImhView
-from .views.maps import MapView
-from .views.results import ResultsView
-from .views.takeaway import TakeawayView
+from .openings import Openings
+from .settings import TABS
+from .state import MODEL_INPUTS, State
+
+if TYPE_CHECKING:
+    from ..plots.report import Section
 
 _GAP = {"gap": "10px"}
+_LATER_TABS = {
+    "How it works": ("imh", "gemb", "health"),
+    "Compare": ("compare",),
+    "Python and downloads": ("takeaway",),
+}
 
 
 class Dashboard(pn.viewable.Viewer):
@@ -33,6 +36,8 @@ class Dashboard(pn.viewable.Viewer):
     data : Dataset, name or path, default "mnist-5k"
     url : dict of str, optional
         Starting settings, as in the page's address.
+    openings : Openings, optional
+        Where a server keeps its first screens between launches.
 
     Attributes
     ----------
@@ -42,31 +47,27 @@ class Dashboard(pn.viewable.Viewer):
         The views, each of which also displays on its own.
     """
 
-    def __init__(self, data: Any = DEFAULT, url: Mapping[str, str] | None = None) -> None:
-        super().__init__()
-        self.state = state = State(data if isinstance(data, Catalog) else Catalog(data), url or {})
-        self.results, self.curves = ResultsView(state), CurvesView(state)
-        self.descriptor_map, self.space_map = (
-            MapView(state, fixed=True),
-            MapView(state, fixed=False),
-        )
-        self.imh, self.gemb, self.health = ImhView(state), GembView(state), HealthView(state)
-        self.compare, self.takeaway = CompareView(state), TakeawayView(state, self._sections)
+    # The other tabs are built when they are first asked for.
+    imh = cached_property(lambda self: views.ImhView(self.state))
+    gemb = cached_property(lambda self: views.GembView(self.state))
+    health = cached_property(lambda self: views.HealthView(self.state))
+    compare = cached_property(lambda self: views.CompareView(self.state))
+    takeaway = cached_property(lambda self: views.TakeawayView(self.state, self._sections))
 
+    def __init__(
+        self,
+        data: Any = DEFAULT,
+        url: Mapping[str, str] | None = None,
+        openings: Openings | None = None,
+    ) -> None:
+        super().__init__()
+        catalog = data if isinstance(data, Catalog) else Catalog(data)
+        self.state = state = State(catalog, url or {}, openings)
+        self.results, self.curves = views.ResultsView(state), views.CurvesView(state)
+        self.descriptor_map = views.MapView(state, fixed=True)
+        self.space_map = views.MapView(state, fixed=False)
         top = (self.curves.layout, self.descriptor_map.layout, self.space_map.layout)
-        top_row = pn.Row(*top, sizing_mode="stretch_both", styles=_GAP, min_height=230)
-        self._tabs = dict(
-            zip(
-                TABS,
-                (
-                    [top_row, self.results.layout],
-                    [self.imh.layout, self.gemb.layout, self.health.layout],
-                    [self.compare.layout],
-                    [self.takeaway.layout],
-                ),
-                strict=True,
-            )
-        )
+        self._top_row = pn.Row(*top, sizing_mode="stretch_both", styles=_GAP, min_height=230)
         self._body = pn.Column(
             sizing_mode="stretch_both",
             styles=_GAP | {"overflow": "hidden auto", "min-width": "0"},
@@ -78,7 +79,7 @@ class Dashboard(pn.viewable.Viewer):
             text("<h1>hashlab</h1>", "lead", sizing_mode=None, width=252, margin=(0, 0, 0, 12)),
             self._nav,
             self._message,
-            styled(pn.widgets.Checkbox, state.param.dark, label="Dark", align="center"),
+            styled(pn.widgets.Checkbox, state.param.dark, label="Dark"),
             height=44,
         )
         main = pn.Row(
@@ -94,7 +95,7 @@ class Dashboard(pn.viewable.Viewer):
 
         self._loading = Job(self._load, lambda message: setattr(state, "message", message))
         state.param.watch(self._loading.start, ["data", "descriptor"])
-        state.param.watch(self._show_tab, "tab")
+        state.param.watch(self._show_tab, ["tab", "workspace"])
         state.param.watch(self._show_frame, ["dark", "message"])
         state.param.watch(lambda *_: setattr(state, "message", ""), [*MODEL_INPUTS, "item", "tab"])
         self._show_tab()
@@ -112,10 +113,9 @@ class Dashboard(pn.viewable.Viewer):
 
     async def _load(self, request: Request) -> None:
         state = self.state
-        self.results.strips.busy = True
-        self._message.html = f"Loading {escape(state.data)}…"
+        if not self.results.recalled:
+            self._message.html = f"Loading {escape(state.data)}…"
         state.enter(await request.now(state.catalog.workspace, state.data, state.descriptor))
-        self.results.strips.busy = False
         self._show_frame()
 
     def _show_tab(self, *_: object) -> None:
@@ -125,20 +125,34 @@ class Dashboard(pn.viewable.Viewer):
             for current in [str(tab == self.state.tab).lower()]
         )
         self._nav.html = f"<nav>{''.join(buttons)}</nav>"
-        self._body.objects = self._tabs[self.state.tab]
+        if self.state.tab not in _LATER_TABS:
+            layouts = [self._top_row, self.results.layout]
+        elif self.state.workspace is None:
+            layouts = [text('<p class="waiting">Loading the methods…</p>')]
+        else:
+            names = _LATER_TABS[self.state.tab]
+            for name in [name for name in names if name not in vars(self)]:
+                getattr(self, name).update()
+            layouts = [getattr(self, name).layout for name in names]
+        if layouts != self._body.objects:
+            self._body.objects = layouts
 
     def _show_frame(self, *_: object) -> None:
         self.layout.css_classes = ["lab", "dark"] if self.state.dark else ["lab"]
         self._message.html = f'<div class="message" role="alert">{escape(self.state.message)}</div>'
 
-    def _sections(self) -> list[Section]:
+    def _sections(self) -> list["Section"]:
+        import pandas as pd
+
+        from ..plots.report import Section
+
         def section(title: str, figures: dict[str, Any], table: Any = None) -> Section:
             drawn = {name: figure.spec() for name, figure in figures.items() if figure.drawing}
             return Section(title, "", drawn, table)
 
         maps = {"Descriptors": self.descriptor_map.figure, self.state.space: self.space_map.figure}
         sections = [
-            section("Curves", {"mAP": self.curves.figure}, self.curves.table),
+            section("Curves", {"mAP": self.curves.figure}, pd.DataFrame(self.curves.rows)),
             section("Maps", maps),
             section("Comparison", self.compare.figures, self.compare.table),
         ]

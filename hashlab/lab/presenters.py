@@ -6,12 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .. import plots
+from ..codes.packing import unpack
 from ..evaluation.sweeps import EXACT
 from ..plots.pictures import Strip, Tile, tile_of
 from .jobs import Request
-from .workspace import Query, Workspace, settings_of
+from .menu import settings_of
+from .spaces import base_features, mapped_labels, mapped_rows, space_of
+from .workspace import Query, Workspace
 
-N_RESULTS = 18
+N_RESULTS, N_MARKED = 18, 10
 
 
 def results_strip(
@@ -37,13 +41,37 @@ def results_strip(
     ]
     if run is None:
         return Strip(method, tiles, note=f"{4 * workspace.data.features.shape[1]:,} bytes an item")
+    code = run.model.transform(query.data.features)[0]
+    for tile, bits in zip(tiles, unpack(run.index.codes[rows], len(code)), strict=True):
+        tile.differing = np.flatnonzero(bits != code).tolist()
     note = f"{run.scores.n_distinct:,} distinct codes"
-    return Strip(method, tiles, f"mAP {run.scores.map:.3f}", note)
+    return Strip(method, tiles, f"mAP {run.scores.map:.3f}", note, code=code.tolist())
 
 
 def query_tile(query: Query) -> Tile:
     """Return the query's picture, captioned with its class."""
     return tile_of(query.data, 0, query.data.label_name(0) or str(query.data.ids[0]))
+
+
+def map_spec(
+    workspace: Workspace, name: str, methods: list[str], settings: dict[str, Any], query: Query,
+    show_base: bool,
+) -> dict[str, Any]:  # fmt: skip
+    """Return the map of a space, with the query and each method's first results on it."""
+    space, marks = space_of(workspace, name, (methods or ["ITQ"])[0], settings), {}
+    for method in methods:
+        _, rows = workspace.search(workspace.run(method, settings), query, N_MARKED)
+        marks[method] = space.place(workspace.split.database.features[rows])
+    spec = plots.scatter_map.spec(
+        space.map.points,
+        mapped_labels(workspace),
+        marks=marks,
+        query=space.place(query.data.features),
+        base=space.place(base_features(workspace, settings)) if show_base else None,
+    )
+    spec["data"][0]["customdata"] = workspace.n_queries + mapped_rows(workspace)
+    spec["layout"]["uirevision"] = f"{workspace.data.name} {workspace.data.descriptor} {name}"
+    return spec
 
 
 async def curve_tables(

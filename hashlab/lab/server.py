@@ -1,5 +1,6 @@
 """Serving the dashboard."""
 
+import gc
 import ipaddress
 import sys
 import threading
@@ -14,19 +15,20 @@ import panel as pn
 from ..data.datasets import DEFAULT
 from .catalog import Catalog
 from .dashboard import Dashboard
-from .spaces import DESCRIPTORS, space_of
-from .workspace import DEFAULT_METHODS, DEFAULTS
+from .openings import Openings
+from .settings import DEFAULT_METHODS, DEFAULTS
 
 _default_catalog = cache(Catalog)
+# Importing the methods would slow the first page down, so a browser is given time to ask for it.
+_HEAD_START_SECONDS = 1.0
 
 
-def page(catalog: Catalog | None = None) -> Any:
+def page(catalog: Catalog | None = None, openings: Openings | None = None) -> Any:
     """Build the whole page for one visit, with its settings kept in the address."""
-    pn.extension("plotly")
     url = {
         name: values[0].decode(errors="replace") for name, values in pn.state.session_args.items()
     }
-    dashboard = Dashboard(catalog or _default_catalog(DEFAULT), url)
+    dashboard = Dashboard(catalog or _default_catalog(DEFAULT), url, openings)
     state, location = dashboard.state, pn.state.location
     dashboard.layout.param.update(height=None, sizing_mode="stretch_both", min_height=620)
     dashboard.layout.styles = dashboard.layout.styles | {"height": "100vh"}
@@ -55,17 +57,20 @@ def serve(
             f"--address must be the IPv4 address that visitors will type, got {address}."
         )
     catalog = Catalog(data, descriptor, **columns)
+    openings = Openings(catalog.own)
     origins = [f"{host}:{port}" for host in (interface, *["localhost"] * interface.is_loopback)]
     try:
         server = pn.serve(
-            lambda: page(catalog), port=port, address=str(interface), websocket_origin=origins,
-            title="hashlab", show=False, start=False, verbose=False,
+            lambda: page(catalog, openings), port=port, address=str(interface),
+            websocket_origin=origins, title="hashlab", show=False, start=False, verbose=False,
         )  # fmt: skip
     except OSError as error:
         raise OSError(
             f"Cannot listen on {origins[0]}: {error.strerror}. Try another --port."
         ) from None
-    threading.Thread(target=_warm_up, args=[catalog], daemon=True).start()
+    warming = threading.Timer(_HEAD_START_SECONDS, _warm_up, [catalog])
+    warming.daemon = True
+    warming.start()
     print(f"hashlab is at http://{origins[0]}", flush=True)
     print("Press Ctrl-C to stop.", file=sys.stderr)
     if show:
@@ -74,11 +79,9 @@ def serve(
 
 
 def _warm_up(catalog: Catalog) -> None:
-    """Compute the first screen while the browser is still loading its scripts."""
-    workspace = catalog.workspace(catalog.first, catalog.descriptors[catalog.first][0])
-    settings = workspace.allowed(DEFAULTS)
-    with suppress(ValueError):  # the page will meet the same error, and show it
+    """Import the methods and fit the first ones, whether or not a page has asked yet."""
+    with suppress(ValueError):  # a page will meet the same error, and show it
+        workspace = catalog.own.workspace()
         for method in DEFAULT_METHODS:
-            workspace.run(method, settings)
-        for space in (DESCRIPTORS, "Gemb space"):
-            space_of(workspace, space, "", settings)
+            workspace.run(method, workspace.allowed(DEFAULTS))
+    gc.freeze()

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..evaluation.projection import Map, project_2d
-from .workspace import Workspace, results, settings_of
+from .settings import DESCRIPTORS
+from .workspace import Workspace, results
 
 MAP_SIZE = 1500
-DESCRIPTORS = "Descriptors"
 
 
 class Space(NamedTuple):
@@ -55,7 +55,7 @@ def space_of(workspace: Workspace, name: str, method: str, settings: Mapping[str
         method = method if name == "Hamming codes" else "IMH-tSNE"
         model = workspace.run(method, settings).model
         vectors_of = model.transform if name == "Hamming codes" else model.project
-        inputs = (method, *settings_of(method, settings).items())
+        inputs = workspace.key_of(method, settings)
 
     def compute() -> Map:
         first = None if name == DESCRIPTORS else space_of(workspace, DESCRIPTORS, method, settings)

@@ -2,33 +2,21 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import param
 
-from ..methods.registry import METHODS
 from .catalog import Catalog
-from .workspace import DEFAULT_METHODS, DEFAULTS, LADDERS, Query, Workspace
+from .openings import Openings
+from .settings import DEFAULT_METHODS, DEFAULTS, LADDERS, MAX_METHODS, SLIDERS, SPACES, TABS
 
-SLIDERS = ("n_base", "n_neighbors", "n_gaussians", "n_bits")
-SPACES = ("Gemb space", "IMH embedding", "Hamming codes")
-TABS = ("Explore", "How it works", "Compare", "Python and downloads")
-MAX_METHODS = 5
-# What the fitted models depend on.
+if TYPE_CHECKING:
+    from .workspace import Query, Workspace
+
+# What the fitted models depend on: as the visitor chooses it, and as views watch it.
+MODEL_CHOICES = ("data", "descriptor", "methods", *LADDERS)
 MODEL_INPUTS = ("workspace", "methods", *LADDERS)
-_IN_URL = (
-    "data",
-    "descriptor",
-    "methods",
-    *LADDERS,
-    "axis",
-    "space",
-    "show_base",
-    "item",
-    "seeds",
-    "tab",
-    "dark",
-)
+_IN_URL = (*MODEL_CHOICES, "axis", "space", "show_base", "item", "seeds", "tab", "dark")
 
 
 def _ladder(name: str) -> Any:
@@ -36,11 +24,19 @@ def _ladder(name: str) -> Any:
 
 
 class State(param.Parameterized):
-    """Everything that one page shows follows from these parameters."""
+    """Everything that one page shows follows from these parameters.
+
+    Attributes
+    ----------
+    openings : Openings or None
+        Where the first screen is kept between launches.
+    touched : set of str
+        The parameters that the visitor has changed since the page opened.
+    """
 
     data: Any = param.Selector()
     descriptor: Any = param.Selector()
-    methods = param.ListSelector(list(DEFAULT_METHODS), objects=DEFAULT_METHODS)
+    methods = param.List(list(DEFAULT_METHODS), item_type=str)
     n_base: Any = _ladder("n_base")
     n_neighbors: Any = _ladder("n_neighbors")
     n_gaussians: Any = _ladder("n_gaussians")
@@ -54,26 +50,29 @@ class State(param.Parameterized):
     tab: Any = param.Selector(objects=list(TABS))
     dark = param.Boolean(False)
 
-    workspace: Any = param.ClassSelector(class_=Workspace)
-    upload: Any = param.ClassSelector(class_=Query)
+    workspace: Any = param.Parameter(doc="None until the data and the methods have loaded.")
+    upload: Any = param.Parameter(doc="A Query that takes the place of the chosen item.")
     message = param.String("")
     results_shown = param.Event(doc="Curves and maps wait for this, to leave the results the CPU.")
 
-    def __init__(self, catalog: Catalog, url: Mapping[str, str]) -> None:
+    def __init__(
+        self, catalog: Catalog, url: Mapping[str, str], openings: Openings | None = None
+    ) -> None:
         super().__init__()
         self.catalog = catalog
-        self.param.methods.objects = [
-            *METHODS,
-            "Gemb + ITQ",
-            "Gemb + BA",
-            "Gemb + SH",
-            "Gemb + SpH",
-        ]
         self.param.data.objects = list(catalog.descriptors)
         self.data = catalog.first
         for name in _IN_URL:
             with suppress(KeyError, ValueError):  # a mistyped link still opens
                 setattr(self, name, self._parse(name, url[name]))
+        self.openings = openings if catalog.is_own(self.data, self.descriptor) else None
+        self.touched: set[str] = set()
+        self._entering = False
+        self.param.watch(self._note_touched, [*_IN_URL, "upload"])
+
+    def _note_touched(self, *events: Any) -> None:
+        if not self._entering:
+            self.touched.update(event.name for event in events)
 
     @param.depends("data", watch=True)
     def _offer_descriptors(self) -> None:
@@ -84,22 +83,34 @@ class State(param.Parameterized):
     def _forget_upload(self) -> None:
         self.upload = None
 
-    def enter(self, workspace: Workspace) -> None:
-        """Show a workspace, moving the sliders to values that it allows."""
-        allowed = workspace.allowed(self.settings())
+    def enter(self, workspace: "Workspace") -> None:
+        """Show a workspace, moving the settings to values that it allows."""
+        self._entering = True
         self.param.update(
-            workspace=workspace, upload=None, item=self.item % workspace.n_items, **allowed
+            workspace=workspace,
+            upload=None,
+            item=self.item % workspace.n_items,
+            methods=workspace.known_methods(self.methods),
+            **workspace.allowed(self.settings()),
         )
+        self._entering = False
 
     def choose(self, item: int) -> None:
         """Make an item the query."""
-        self.param.update(item=item % self.workspace.n_items, upload=None)
+        self.param.update(
+            item=item % self.workspace.n_items if self.workspace else item, upload=None
+        )
+
+    def next_query(self, *_: object) -> None:
+        """Go on to the next held-out query; they are in a seeded, random order."""
+        item = self.item + 1
+        self.choose(item % self.workspace.n_queries if self.workspace else item)
 
     def settings(self) -> dict[str, Any]:
         """Return the sliders' values."""
         return {name: getattr(self, name) for name in LADDERS}
 
-    def query(self) -> Query:
+    def query(self) -> "Query":
         """Return the uploaded picture, or else the chosen item."""
         return self.upload or self.workspace.query(self.item)
 

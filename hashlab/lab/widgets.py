@@ -11,10 +11,10 @@ from ..methods.registry import full_name
 from ..plots import curves
 from ..plots.pictures import render_strips
 from ..plots.theme import TITLES
-from .catalog import open_workspace
 from .jobs import Job, Request
 from .presenters import curve_tables, query_tile, results_strip
-from .workspace import DEFAULT_METHODS, DEFAULTS
+from .settings import DEFAULT_METHODS, DEFAULTS, SLIDERS
+from .source import load_source
 
 
 def sliders(data: Any = DEFAULT, methods: Any = tuple(DEFAULT_METHODS)) -> Any:
@@ -39,14 +39,14 @@ def sliders(data: Any = DEFAULT, methods: Any = tuple(DEFAULT_METHODS)) -> Any:
     except ImportError:
         raise ImportError('Widgets need the notebook extra: pip install ".[notebook]".') from None
 
-    workspace, methods = open_workspace(data, None, {}), [full_name(name) for name in methods]
+    workspace, methods = load_source(data).workspace(), [full_name(name) for name in methods]
     settings, axis = workspace.allowed(DEFAULTS), "n_bits"
     look = {"continuous_update": False, "style": {"description_width": "120px"}}
     controls = {
         name: ipywidgets.SelectionSlider(
             options=workspace.ladder(name), value=settings[name], description=TITLES[name], **look
         )
-        for name in ("n_base", "n_neighbors", "n_gaussians", "n_bits")
+        for name in SLIDERS
     }
     item = ipywidgets.IntSlider(max=workspace.n_queries - 1, description="Query", **look)
     strips = ipywidgets.HTML("Computing…")

@@ -1,6 +1,8 @@
 """The data and the fitted models that all visitors share, read-only."""
 
-from collections.abc import Mapping
+import io
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,32 +12,17 @@ from .._runtime.memo import Memo
 from .._runtime.stages import StageCache
 from ..codes.index import HammingIndex
 from ..data.dataset import Dataset
+from ..data.descriptors import Descriptor
+from ..data.images import PREVIEW_SIZE, open_image
 from ..evaluation.neighbors import nearest_to
 from ..evaluation.scores import Scores
 from ..evaluation.splits import share_a_label, split
 from ..methods.encoding import encode
-from ..methods.registry import make_model, parameter_paths
-
-LADDERS: dict[str, tuple[float, ...]] = {
-    "n_base": (25, 50, 100, 200, 400, 700, 1000),
-    "n_neighbors": (1, 2, 3, 5, 8, 12, 20),
-    "n_gaussians": (4, 8, 16, 32, 64, 128),
-    "n_bits": (8, 16, 32, 64, 128),
-    "alpha": (0.02, 0.05, 0.1, 0.15, 0.3, 0.5, 1.0),
-}
-DEFAULTS = {"n_base": 400, "n_neighbors": 5, "n_gaussians": 32, "n_bits": 32, "alpha": 0.15}
-DEFAULT_METHODS = ["IMH-tSNE", "Gemb + ITQ", "ITQ"]
-MIN_ITEMS, MAX_ITEMS = 30, 100_000
+from ..methods.registry import full_name, make_model
+from .menu import maker_of, settings_of
+from .settings import LADDERS
 
 _stages, results = StageCache(2**26), Memo(2**27)
-
-
-def settings_of(method: str, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Return those of the sliders' settings that a method takes."""
-    model = make_model(method)
-    # STH's n_neighbors is the degree of another graph, not the k of the slider.
-    unused = () if parameter_paths(model, "n_base") else ("n_neighbors",)
-    return {k: settings[k] for k in LADDERS if k not in unused and parameter_paths(model, k)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,14 +54,10 @@ class Workspace:
     """
 
     def __init__(self, data: Dataset, code: str) -> None:
-        if len(data) < MIN_ITEMS:
-            raise ValueError(f"The dashboard needs at least {MIN_ITEMS} items, got {len(data)}.")
-        if len(data) > MAX_ITEMS:
-            step = -(-len(data) // MAX_ITEMS)
-            data, code = data.take(slice(0, None, step)), f"{code}.take(slice(0, None, {step}))"
         self.data, self.code, self.split = data, code, split(data)
         self.n_queries = len(self.split.queries)
         self.n_items = self.n_queries + len(self.split.database)
+        self.map_protocol = self.split.protocol.partition("; mAP@")[0]
         self.key = object()  # in the shared memory, without keeping the data alive
 
     def ladder(self, name: str) -> tuple[float, ...]:
@@ -85,6 +68,14 @@ class Workspace:
     def allowed(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         """Lower the settings that the data is too small for."""
         return {name: min(value, self.ladder(name)[-1]) for name, value in settings.items()}
+
+    def known_methods(self, names: Sequence[str]) -> list[str]:
+        """Return the full names of those that name a method."""
+        known = []
+        for name in names:
+            with suppress(ValueError):
+                known.append(full_name(name))
+        return list(dict.fromkeys(known))
 
     def run(self, method: str, settings: Mapping[str, Any]) -> Run:
         """Fit and score a method, computing only the stages that no earlier run has."""
@@ -99,11 +90,15 @@ class Workspace:
             )
 
         own = settings_of(method, settings)
-        return results.get((self.key, method, *own.items()), compute)
+        return results.get(self.key_of(method, settings), compute)
 
     def known_run(self, method: str, settings: Mapping[str, Any]) -> Run | None:
         """Return a run if it needs no computing."""
-        return results.peek((self.key, method, *settings_of(method, settings).items()))
+        return results.peek(self.key_of(method, settings))
+
+    def key_of(self, method: str, settings: Mapping[str, Any]) -> tuple[Any, ...]:
+        """Return all that a run depends on."""
+        return self.key, method, maker_of(method), *settings_of(method, settings).items()
 
     def query(self, item: int) -> Query:
         """Make an item the query."""
@@ -111,6 +106,17 @@ class Workspace:
             return Query(self.split.queries.take(np.array([item])), held_out=item)
         row = item - self.n_queries
         return Query(self.split.database.take(np.array([row])), row=row)
+
+    def picture_query(self, content: bytes) -> Query:
+        """Make the bytes of a picture file the query."""
+        descriptor = Descriptor.parse(str(self.data.descriptor))
+        try:
+            prepared = descriptor.prepare(io.BytesIO(content))
+        except ValueError as error:
+            raise ValueError(f"The upload cannot be used: {error}.") from None
+        preview = np.asarray(open_image(io.BytesIO(content), PREVIEW_SIZE))
+        features = descriptor.compute(prepared[None])
+        return Query(Dataset(features, None, preview[None], np.array(["your picture"])))
 
     def search(self, run: Run | None, query: Query, k: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the distances and rows of a query's results, by a run or by exact search."""

@@ -19,7 +19,7 @@ def posteriors(log_posteriors: np.ndarray, alpha: float) -> Spec:
     gaussians = np.arange(1, len(log_posteriors) + 1)
     traces = [
         _bar(gaussians, np.exp(alpha * log_posteriors), f"After the power {alpha:g}", ORANGE),
-        _bar(gaussians, np.exp(log_posteriors), "Posterior", BLUE, width=0.4),
+        _bar(gaussians, np.exp(log_posteriors), "Posteriors", BLUE, width=0.4, legendrank=0),
     ]
     return {"data": traces, "layout": layout(axis("Gaussian"), axis("Value"), barmode="overlay")}
 

@@ -34,9 +34,9 @@ def scatter_map(
         For the classes in sorted order.
     """
 
-    def trace(places: np.ndarray, marker: Spec, name: str) -> Spec:
+    def trace(places: np.ndarray, marker: Spec, name: str, role: str) -> Spec:
         x, y = np.array(np.reshape(places, (-1, 2)).T, np.float32, order="C")
-        more = {"name": as_text(name), "hoverinfo": "skip", "marker": marker}
+        more = {"name": as_text(name), "meta": role, "hoverinfo": "skip", "marker": marker}
         return {"type": "scatter", "mode": "markers", "x": x, "y": y} | more
 
     dots: Spec = {"size": 5, "opacity": 0.75, "color": GREY}
@@ -53,13 +53,13 @@ def scatter_map(
             look: Spec = {"bgcolor": "rgba(255,255,255,0.8)", "font": {"color": "#222", "size": 12}}
             look |= {"bordercolor": colors[i % (last + 1)], "showarrow": False}
             names.append({"x": x, "y": y, "text": f"<b>{as_text(name)}</b>"} | look)
-    traces = [trace(points, dots, "Items") | {"hoverinfo": "none"}]
+    traces = [trace(points, dots, "Items", "items") | {"hoverinfo": "none"}]
     if base is not None:
         cross = {"symbol": "x-thin", "size": 6, "line": {"width": 1.2, "color": "#666"}}
-        traces.append(trace(base, cross, "Base points"))
+        traces.append(trace(base, cross, "Base points", "base"))
     for method, places in (marks or {}).items():
         ring = marker_of(method, 9) | {"line": {"width": 1.5, "color": "#222"}}
-        traces.append(trace(places, ring, method))
+        traces.append(trace(places, ring, method, "marks"))
     if query is not None:
         star = {
             "symbol": "star",
@@ -67,7 +67,7 @@ def scatter_map(
             "color": "white",
             "line": {"width": 2, "color": "#111"},
         }
-        traces.append(trace(query, star, "Query"))
+        traces.append(trace(query, star, "Query", "query"))
     hidden = axis(visible=False)
     page = layout(hidden, dict(hidden), showlegend=False, annotations=names)
     return {"data": traces, "layout": page | {"margin": dict.fromkeys("lrtb", 0)}}

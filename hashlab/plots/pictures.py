@@ -12,11 +12,12 @@ from markupsafe import Markup
 from PIL import Image
 
 from ..data.dataset import Dataset
-from .theme import color_of
+from .theme import color_of, outline_of
 
 templates = Environment(
     loader=PackageLoader("hashlab.plots"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
+templates.globals.update(color_of=color_of, outline_of=outline_of)
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Tile:
     caption: str = ""
     right: bool | None = None
     key: str | None = None  # makes the tile a button
+    differing: list[int] = field(default_factory=list)  # the bits that are not the query's
 
 
 @dataclass
@@ -40,6 +42,12 @@ class Strip:
     note: str = ""
     error: str = ""
     stale: bool = False
+    code: list[int] = field(default_factory=list)  # the query's bits
+
+    @property
+    def ones(self) -> list[int]:
+        """The places of the ones in the query's code."""
+        return np.flatnonzero(self.code).tolist()
 
 
 def data_uri(image: np.ndarray) -> str:
@@ -64,9 +72,7 @@ def render_strips(strips: Sequence[Strip], query: Tile | None = None, wrap: bool
     A strip shows the tiles that fit on a line, or with `wrap` all of them, and larger.
     """
     page = templates.get_template("strips.html")
-    return Markup(
-        page.render(strips=strips, query=query, wrap=wrap, uri=data_uri, color_of=color_of)
-    )
+    return Markup(page.render(strips=strips, query=query, wrap=wrap, uri=data_uri))
 
 
 def retrieved(

@@ -51,7 +51,7 @@ def _captioned(spec: Spec, table: pd.DataFrame) -> Spec:
             "font": {"size": 11},
         }
         place = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "opacity": 0.7}
-        spec["layout"]["annotations"] = [note | place]
+        spec["layout"].setdefault("annotations", []).append(note | place)
     return spec
 
 
@@ -101,22 +101,20 @@ def curves(
 @figure
 def bars(table: pd.DataFrame, y: str = "map") -> Spec:
     """Draw the column `y` of a table from `sweep` as one bar a row, with its spread."""
-    traces = [
-        {"type": "bar", "orientation": "h", "y": [name], "x": [rows[y].mean()], "name": name}
-        | {"marker": {"color": style["line"]["color"]}, "error_x": _spread(rows, y, "#888")}
-        | {"hovertemplate": "%{x:.3f}"}
-        for name, style, rows in _series(table, y)
-    ]
-    names = axis(autorange="reversed", showgrid=False, ticksuffix=" ", dtick=1)
-    return _captioned(
-        {
-            "data": traces,
-            "layout": layout(
-                axis(y), names, showlegend=False, bargap=max(0.25, 1 - len(traces) / 8)
-            ),
-        },
-        table,
-    )
+    traces, labels = [], []
+    for name, style, rows in _series(table, y):
+        value, spread = rows[y].mean(), _spread(rows, y, "#888")
+        first = style["line"]["dash"] == "solid"
+        marker = {"color": style["line"]["color"], "opacity": 1 if first else 0.5}
+        bar = {"type": "bar", "orientation": "h", "y": [name], "x": [value], "name": name}
+        traces.append(bar | {"marker": marker, "error_x": spread, "hoverinfo": "skip"})
+        end = value + (spread.get("array", [0])[0] or 0)
+        text = f"{value:,.0f}" if value >= 100 or value == round(value) else f"{value:.3f}"
+        labels.append({"x": end, "y": name, "text": text, "xanchor": "left", "showarrow": False})
+    names = axis(autorange="reversed", showgrid=False, ticksuffix=" ", dtick=1, type="category")
+    page = layout(axis(y), names, showlegend=False, annotations=labels)
+    page["bargap"] = max(0.3, 1 - len(traces) / 9)
+    return _captioned({"data": traces, "layout": page}, table)
 
 
 @figure
@@ -144,6 +142,10 @@ def frontier(table: pd.DataFrame, along: str = "balance") -> Spec:
         mode = {"mode": "lines+markers+text" if swept else "markers", "textposition": "top right"}
         marker = style["marker"] | {"size": 11}
         marker["symbol"] += "" if style["line"]["dash"] == "solid" else "-open"
-        traces.append(style | points | mode | {"marker": marker})
+        spreads = {
+            f"error_{side}": _spread(rows, column, marker["color"])
+            for side, column in (("x", "neighbor_recall"), ("y", "map"))
+        }
+        traces.append(style | points | mode | spreads | {"marker": marker})
     page = layout(axis("neighbor_recall"), axis("map"), showlegend=True)
     return _captioned({"data": traces, "layout": page}, table)

@@ -5,7 +5,7 @@ import pandas as pd
 from .theme import TITLES
 
 _HIDDEN = ("precision_curve", "recall_curve", "protocol", "n_seeds")
-_FORMATS = {"n_distinct": ",.0f", "bytes": ",.0f", "fit_seconds": ".2f", "encode_seconds": ".2f"}
+_FORMATS = {"n_distinct": ",.0f", "bytes": ",.0f", "fit_seconds": ".2f", "encode_seconds": ".3f"}
 
 
 def readable(table: pd.DataFrame, columns: list[str] | None = None) -> pd.DataFrame:

@@ -16,7 +16,18 @@ BLUE, ORANGE, GREEN, PINK, RED, SKY, GREY = (
     "#0077BB", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#888888",
 )  # fmt: skip
 CLASS_COLORS = (BLUE, ORANGE, GREEN, PINK, SKY, RED, "#7766DD", "#AAAA00", "#AA3377", "#99A3AD")
-_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "star", "cross", "x")
+# Plotly's names for some symbols, with outlines of about unit radius for where we draw them.
+SYMBOL_PATHS = {
+    "circle": "M-1 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0",
+    "square": "M-.9-.9h1.8v1.8h-1.8z",
+    "diamond": "M0-1.25 1.25 0 0 1.25-1.25 0z",
+    "triangle-up": "M0-1.2 1.2 .9H-1.2z",
+    "triangle-down": "M0 1.2 1.2-.9H-1.2z",
+    "star": "M0-1.3.33-.45 1.24-.4.53.17.76 1.05 0 .56-.76 1.05-.53.17-1.24-.4-.33-.45z",
+    "cross": "M-.4-1.2h.8v.8h.8v.8h-.8v.8h-.8v-.8h-.8v-.8h.8z",
+    "x": "M0-.55l.55-.55.55.55-.55.55.55.55-.55.55-.55-.55-.55.55-.55-.55.55-.55-.55-.55.55-.55z",
+}
+_SYMBOLS = tuple(SYMBOL_PATHS)
 # Colours repeat among so many methods, so each also has its own pair of colour and symbol.
 _STYLES = {
     "IMH-tSNE": (0, 0), "Gemb + ITQ": (1, 1), "ITQ": (2, 2), "AtlasHash": (5, 5),
@@ -25,7 +36,7 @@ _STYLES = {
     "IMH-supervised": (9, 5), "AGH": (3, 0), "AGH-2": (8, 1), "SH": (6, 3), "SpH": (7, 4),
     "PCAH": (9, 6), "LSH": (9, 0), "STH": (5, 3), "BRE": (1, 7), "BA": (4, 1), "KMH": (6, 6),
     "CompressedHash": (0, 7), "Gemb + BA": (3, 2), "AtlasHash-neighbors": (8, 5),
-    "Exact search": (9, 7),
+    "Gemb + SH": (8, 3), "Gemb + SpH": (4, 4), "Exact search": (9, 1),
 }  # fmt: skip
 
 TITLES = {
@@ -64,6 +75,11 @@ def marker_of(method: str, size: float = 8) -> Spec:
     return {"color": color_of(method), "symbol": _SYMBOLS[_style(method)[1]], "size": size}
 
 
+def outline_of(method: str) -> str:
+    """Return a method's symbol as an SVG path."""
+    return SYMBOL_PATHS[marker_of(method)["symbol"]]
+
+
 def as_text(value: Any) -> str:
     """Keep users' text from being read as Plotly's markup."""
     return escape(str(value), quote=False).replace("%{", "%\u200b{")
@@ -72,7 +88,7 @@ def as_text(value: Any) -> str:
 def axis(title: str = "", **more: Any) -> Spec:
     """Return an axis, titled by a column's name or by any text."""
     line = "rgba(128,128,128,0.18)"
-    text = {"text": TITLES.get(title, title), "standoff": 6}
+    text = {"text": TITLES.get(title, title), "standoff": 6, "font": {"size": 13}}
     return {"title": text, "gridcolor": line, "zeroline": False, "automargin": True} | more
 
 

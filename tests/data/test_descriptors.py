@@ -5,7 +5,8 @@ import oracles
 import pytest
 
 import hashlab as hl
-from hashlab.data import cnn, descriptors
+from hashlab.data import cnn
+from hashlab.data.gist import gist
 
 
 @pytest.mark.parametrize(
@@ -22,13 +23,9 @@ def test_gist_equals_its_definition(size, name, n_scales, rng):
 
 
 def test_cache_goes_by_content_and_settings(rng, monkeypatch):
-    images, computed, original = (
-        rng.integers(256, size=(6, 16, 16), dtype=np.uint8),
-        [],
-        descriptors.gist,
-    )
+    images, computed = rng.integers(256, size=(6, 16, 16), dtype=np.uint8), []
     monkeypatch.setattr(
-        descriptors, "gist", lambda x, **k: computed.append(len(x)) or original(x, **k)
+        "hashlab.data.gist.gist", lambda x, **k: computed.append(len(x)) or gist(x, **k)
     )
     first = hl.describe(images)
     assert np.array_equal(hl.describe(images[::-1]), first[::-1])

@@ -13,5 +13,8 @@ export function render({ model }) {
     reader.onload = () => model.send_msg({ size: file.size, content: reader.result.split(",").pop() })
     reader.readAsDataURL(file)
   })
+  const enable = () => (button.disabled = model.disabled)
+  model.on("disabled", enable)
+  enable()
   return box
 }

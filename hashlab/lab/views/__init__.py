@@ -1,1 +1,5 @@
-"""The parts of the dashboard. Each also displays on its own in a notebook cell."""
+"""The parts of the dashboard. Each is imported when first used."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,7 +1,5 @@
 """The chosen methods over several seeds."""
 
-from typing import Any
-
 import pandas as pd
 import panel as pn
 from markupsafe import escape
@@ -9,20 +7,19 @@ from markupsafe import escape
 from ... import plots
 from ...evaluation.sweeps import sweep
 from ...methods.registry import make_model
+from ...plots.pictures import templates
 from ...plots.tables import readable
-from ..components import Figure, Html, card, row, styled, text
+from ...plots.theme import TITLES, axis, layout
+from ..components import Html, card, label, row, styled, text
+from ..figures import Figure
 from ..jobs import Request
+from ..menu import settings_of
 from ..state import MODEL_INPUTS, State
-from ..workspace import settings_of
 from .view import View
 
-_COLUMNS = ["method", "run", "settings", "map", "radius_f1", "neighbor_recall", "n_distinct"]
-_COSTS = ["fit_seconds", "encode_seconds", "bytes", "error"]
-_FIGURES: dict[str, Any] = {
-    "mAP": plots.bars,
-    "Precision and recall": plots.precision_recall,
-    "Classes against neighbours": plots.frontier,
-}
+_SCORES = ("map", "radius_f1", "neighbor_recall", "n_distinct")
+_COSTS = ("fit_seconds", "encode_seconds", "bytes")
+_FIGURES = ("One measure", "Precision and recall", "Classes against neighbours")
 _LETTERS = {
     "n_base": "m",
     "n_neighbors": "k",
@@ -42,17 +39,25 @@ class CompareView(View):
         super().__init__(state)
         self.current = self.pinned = self.table = pd.DataFrame()
         self.numbers, self._note = Html(sizing_mode="stretch_width", margin=0), text()
-        self.figures = {title: Figure() for title in _FIGURES}
+        # The table's symbols are the figures' legend.
+        self.figures = {title: Figure(legend=False) for title in _FIGURES}
+        measures = {TITLES[name]: name for name in (*_SCORES, *_COSTS)}
+        self.measure = styled(pn.widgets.Select, options=measures, width=160)
+        self.measure.param.watch(self._draw, "value")
         self.pin = styled(pn.widgets.Button, label="Pin this run", disabled=True)
         self.pin.on_click(self._toggle_pin)
         options = {f"{n} seeds": n for n in state.param.seeds.objects}
         seeds = styled(pn.widgets.Select, state.param.seeds, options=options, label="", width=100)
         intro = "Each seed draws new queries and fits. Pin a run to set it beside the next."
         header = row(text(intro, "lead"), seeds, self.pin)
-        cards = [card(text(title, "heading"), figure) for title, figure in self.figures.items()]
+        titles = [
+            row(label("Bars of"), self.measure),
+            *(row(label(t), height=26) for t in _FIGURES[1:]),
+        ]
+        cards = [card(*parts) for parts in zip(titles, self.figures.values(), strict=True)]
         self.layout = pn.Column(
             card(header, self.numbers, self._note, sizing_mode="stretch_width"),
-            row(*cards, sizing_mode="stretch_both", min_height=320),
+            row(*cards, sizing_mode="stretch_both", min_height=280),
             sizing_mode="stretch_both",
             styles={"gap": "10px"},
         )
@@ -69,11 +74,11 @@ class CompareView(View):
             return table.drop(columns="n_bits").assign(settings=shown)
 
         self.current, self.pin.disabled = pd.DataFrame(), self.pinned.empty
+        self.numbers.busy = True
         for method in list(self.state.methods):
             self._note.html = f"Running {escape(method)} with {seeds} seeds…"
-            self.current = pd.concat(
-                [self.current, await request.later(measure, method)], ignore_index=True
-            )
+            measured = await request.later(measure, method)
+            self.current = pd.concat([self.current, measured], ignore_index=True)
             self._draw()
         self.pin.disabled = False
         self._draw()
@@ -83,21 +88,40 @@ class CompareView(View):
         self.pin.label = "Pin this run" if self.pinned.empty else "Unpin"
         self._draw()
 
-    def _draw(self) -> None:
+    def _draw(self, *_: object) -> None:
         runs = [self.current.assign(run="now"), self.pinned.assign(run="pinned")]
         self.table = table = (
             self.current if self.pinned.empty else pd.concat(runs, ignore_index=True)
         )
+        self.numbers.busy = False
         if table.empty:
+            for figure in self.figures.values():
+                figure.draw(
+                    {"data": [], "layout": layout(axis(visible=False), axis(visible=False))}
+                )
             self.numbers.html, self._note.html = "", "Choose at least one method."
             return
-        self.numbers.html = readable(table, _COLUMNS + _COSTS).to_html(index=False, border=0)
+        self.numbers.html = _table_html(table)
         self._note.html = "<br>".join(
             f"{escape(protocol)}." for protocol in table["protocol"].unique()
-        )
+        ) + ("" if self.pinned.empty else " Pinned runs are paler, dashed or hollow.")
         # Columns in front of n_seeds are the settings by which figures tell series apart.
         plotted = table[
             sorted(table.columns.drop("protocol"), key=lambda name: name not in ("method", "run"))
         ]
-        for title, draw in _FIGURES.items():
-            self.figures[title].draw(draw.spec(plotted))
+        bars, curves, frontier = self.figures.values()
+        bars.draw(plots.bars.spec(plotted, self.measure.value))
+        curves.draw(plots.precision_recall.spec(plotted))
+        frontier.draw(plots.frontier.spec(plotted))
+
+
+def _table_html(table: pd.DataFrame) -> str:
+    """Return the table with each method's symbol, and the best of each score in bold."""
+    shown = readable(table, ["method", "run", "settings", *_SCORES, *_COSTS, "error"])
+    scored = [name for name in _SCORES[:3] if TITLES[name] in shown and len(table) > 1]
+    return templates.get_template("comparison.html").render(
+        titles=shown.columns,
+        rows=shown.to_dict("records"),
+        words=("Run", "Settings", "Error"),
+        best={TITLES[name]: table[name].idxmax() for name in scored},
+    )

@@ -3,10 +3,12 @@
 from typing import Any
 
 import panel as pn
+from markupsafe import escape
 
 from ... import plots
-from ..components import Figure, card, row, text
+from ..components import card, row, text
 from ..controls import slider
+from ..figures import Figure
 from ..jobs import Request
 from ..spaces import mapped_features
 from ..state import MODEL_INPUTS, State
@@ -28,6 +30,7 @@ class GembView(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.own, self.everyone, self.score = Figure(), Figure(), text("", "heading")
+        self._protocol = text()
         self.layout = card(
             row(text(_INTRO, "lead"), pn.Column(slider(state, "alpha"), self.score, width=240)),
             row(
@@ -37,6 +40,7 @@ class GembView(View):
                 ),
                 height=260,
             ),
+            self._protocol,
             sizing_mode="stretch_width",
         )
 
@@ -53,5 +57,6 @@ class GembView(View):
             )
 
         own, everyone, self.score.html = await request.now(draw)
+        self._protocol.html = f"{escape(workspace.map_protocol)}."
         self.own.draw(own)
         self.everyone.draw(everyone)

@@ -6,8 +6,9 @@ import panel as pn
 
 from ... import plots
 from ...codes.packing import unpack
-from ..components import Figure, card, row, text
+from ..components import card, row, text
 from ..controls import method_choice
+from ..figures import Figure
 from ..jobs import Request
 from ..state import State
 from .view import View

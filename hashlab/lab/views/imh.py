@@ -1,6 +1,5 @@
 """How IMH arrives at the query's code."""
 
-import asyncio
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,12 @@ from ... import plots
 from ...methods.embeddings.tsne import replay
 from ...plots.pictures import Tile, data_uri, render_strips, templates
 from ...plots.theme import BLUE, ORANGE
-from ..components import Figure, Html, card, row, styled, text
-from ..jobs import Job, Request
+from ..components import Html, card, row, text
+from ..figures import MapFigure, ReplayFigure
+from ..jobs import Request
 from ..presenters import query_tile
-from ..spaces import DESCRIPTORS, base_members, mapped_features, space_of
+from ..settings import DESCRIPTORS
+from ..spaces import base_members, mapped_features, mapped_labels, space_of
 from ..state import MODEL_INPUTS, State
 from ..workspace import Query, Workspace, results
 from .results import another_query_button
@@ -23,7 +24,11 @@ from .view import View
 _INTRO = (
     "<h2>IMH: borrow a place from the nearest base points</h2>t-SNE embeds only the m base points. "
     "An item takes the weighted mean of its k nearest, and the signs are its code. A base point is "
-    "shown by the items nearest to it."
+    "shown by the items nearest to it. Click a bit to see how it cuts the map."
+)
+_CUT_TITLE = (
+    'How bit {} cuts the map into <span class="swatch">0</span> and '
+    '<span class="swatch one">1</span>'
 )
 
 
@@ -38,21 +43,15 @@ class ImhView(View):
         self.bit, self._query = 0, Html(margin=0, width=130)
         self.blend = Html(sizing_mode="stretch_width", margin=0)
         self.blend.param.watch(self._choose_bit, "pressed")
-        self.cut, self.replay = Figure(css_classes=["cut"]), Figure(css_classes=["replay"])
+        self.cut, self.replay = MapFigure(css_classes=["cut"]), ReplayFigure(css_classes=["replay"])
         self._cut_title = text("", "heading")
         replay_title = text("The base under t-SNE, run in two dimensions", "heading")
-        self._steps: list[Any] = []
-        self._playing, play = (
-            Job(self._play, self._report),
-            styled(pn.widgets.Button, label="Replay"),
-        )
-        play.on_click(self._playing.start)
         self.layout = card(
             row(text(_INTRO, "lead"), another_query_button(state)),
             row(self._query, self.blend, margin=(8, 0)),
             row(
                 pn.Column(self._cut_title, self.cut, sizing_mode="stretch_both"),
-                pn.Column(row(replay_title, play), self.replay, sizing_mode="stretch_both"),
+                pn.Column(replay_title, self.replay, sizing_mode="stretch_both"),
                 height=310,
             ),
             sizing_mode="stretch_width",
@@ -68,19 +67,11 @@ class ImhView(View):
         self.blend.html = await request.now(_blend, workspace, settings, query, bit)
         self._query.html = str(render_strips([], query_tile(query)))
         self.cut.draw(await request.later(_cut, workspace, settings, query, bit))
-        self._cut_title.html = f"How bit {bit + 1} cuts the map. Click another bit above."
+        self._cut_title.html = _CUT_TITLE.format(bit + 1)
         key = (workspace.key, "replay", settings["n_base"])
-        steps, labels = await request.later(
-            results.get, key, lambda: _settling(workspace, settings)
+        self.replay.draw(
+            await request.later(results.get, key, lambda: _settling(workspace, settings))
         )
-        self._playing.cancel()
-        self._steps = [(points, labels) for _, points in steps]
-        self.replay.draw(plots.scatter_map.spec(*self._steps[-1]))
-
-    async def _play(self, request: Request) -> None:
-        for points, labels in self._steps:
-            self.replay.draw(await request.now(plots.scatter_map.spec, points, labels))
-            await asyncio.sleep(0.12)
 
 
 def _blend(workspace: Workspace, settings: dict[str, Any], query: Query, bit: int) -> str:
@@ -105,19 +96,15 @@ def _blend(workspace: Workspace, settings: dict[str, Any], query: Query, bit: in
 
 def _cut(workspace: Workspace, settings: dict[str, Any], query: Query, bit: int) -> dict[str, Any]:
     bits = workspace.run("IMH-tSNE", settings).model.transform(mapped_features(workspace))[:, bit]
-    space, sides = (
-        space_of(workspace, DESCRIPTORS, "", settings),
-        np.where(bits, "bit is 1", "bit is 0"),
+    space = space_of(workspace, DESCRIPTORS, "", settings)
+    spec = plots.scatter_map.spec(
+        space.map.points, mapped_labels(workspace), query=space.place(query.data.features)
     )
-    return plots.scatter_map.spec(
-        space.map.points,
-        sides,
-        query=space.place(query.data.features),
-        colors=(ORANGE, BLUE)[int(bits.all()) :],
-    )
+    spec["data"][0]["marker"] |= {"color": bits, "colorscale": [[0, ORANGE], [1, BLUE]]}
+    return spec
 
 
-def _settling(workspace: Workspace, settings: dict[str, Any]) -> tuple[list[Any], Any]:
+def _settling(workspace: Workspace, settings: dict[str, Any]) -> dict[str, Any]:
     model, database = workspace.run("IMH-tSNE", settings).model, workspace.split.database
     steps, labels = replay(model.base_.T, model.perplexity), None
     if database.labels is not None:
@@ -126,4 +113,11 @@ def _settling(workspace: Workspace, settings: dict[str, Any]) -> tuple[list[Any]
         usual = names.groupby(nearest).agg(lambda group: group.mode().iloc[0])
         labels = usual.to_numpy(str)
         steps = {step: points[usual.index] for step, points in steps.items()}
-    return list(steps.items()), labels
+    frames = [
+        {
+            "name": step,
+            "data": [dict(zip("xy", (points / points.std()).round(2).T.copy(), strict=True))],
+        }
+        for step, points in steps.items()
+    ]
+    return plots.scatter_map.spec(steps[max(steps)], labels) | {"frames": frames}

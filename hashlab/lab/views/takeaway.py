@@ -14,9 +14,10 @@ from ...storage.saving import write
 from ..components import card, row, styled, text
 from ..controls import method_choice
 from ..jobs import Request
+from ..menu import settings_of
 from ..presenters import python_for
 from ..state import State
-from ..workspace import Run, settings_of
+from ..workspace import Run
 from .view import View
 
 

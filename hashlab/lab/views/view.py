@@ -1,5 +1,6 @@
-"""The base class of the dashboard's views."""
+"""The base classes of the dashboard's views."""
 
+from collections.abc import AsyncIterator
 from typing import Any, ClassVar
 
 import panel as pn
@@ -7,6 +8,8 @@ import panel as pn
 from ..components import STYLE
 from ..jobs import Job, Request
 from ..state import MODEL_INPUTS, State
+
+Content = dict[str, Any]
 
 
 class View(pn.viewable.Viewer):
@@ -47,3 +50,52 @@ class View(pn.viewable.Viewer):
         return pn.Column(
             self.layout, sizing_mode="stretch_width", height=520 if fills else None, **look
         )
+
+
+class OpeningView(View):
+    """A view of the first screen. It starts with what it showed last time for these settings.
+
+    That is computed again all the same, and replaced should it differ. The view must be built
+    without scikit-learn, Numba and pandas, so `drafts` imports what it needs itself.
+    """
+
+    tab = "Explore"
+
+    def recall(self, name: str, shaped_by: tuple[str, ...]) -> None:
+        """Show what was kept, given the state's parameters that shape this view's content."""
+        url, openings = self.state.to_url(), self.state.openings
+        self._shaped_by, self._key = shaped_by, (name, [url.get(part) for part in shaped_by])
+        self._kept = openings.get(self._key) if openings else None
+        if self._kept:
+            self.show(self._kept)
+
+    @property
+    def as_opened(self) -> bool:
+        """Whether the visitor has changed nothing that this view shows."""
+        return self.state.touched.isdisjoint(self._shaped_by)
+
+    @property
+    def recalled(self) -> bool:
+        """Whether what was kept is on show, and still applies."""
+        return bool(self._kept) and self.as_opened
+
+    def drafts(self, request: Request) -> AsyncIterator[Content]:
+        """Yield plain values for `show`, ever more complete."""
+        raise NotImplementedError
+
+    def show(self, content: Content) -> None:
+        """Put content on the page."""
+        raise NotImplementedError
+
+    async def refresh(self, request: Request) -> None:
+        async for content in self.drafts(request):
+            if not self.recalled:
+                self.show(content)
+        self.show(content)
+        self.finished()
+        if self.state.openings and self.as_opened and content != self._kept:
+            self._kept = content
+            await request.now(self.state.openings.put, self._key, content)
+
+    def finished(self) -> None:
+        """Called once the last draft is shown."""
