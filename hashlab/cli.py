@@ -29,6 +29,7 @@ def serve(
     port: opt.Port = 5006,
     address: opt.Address = "127.0.0.1",
     show: opt.Show = True,
+    ahead: opt.Ahead = True,
     descriptor: opt.Descriptor = None,
     label: opt.Label = None,
     id: opt.Id = None,
@@ -39,7 +40,7 @@ def serve(
     from .lab.server import serve
 
     options = {"label": label, "id": id, "features": features, "ignore": ignore}
-    serve(data, descriptor, {k: v for k, v in options.items() if v}, address, port, show)
+    serve(data, descriptor, {k: v for k, v in options.items() if v}, address, port, show, ahead)
 
 
 @app.command()

@@ -27,6 +27,7 @@ Metric = Annotated[str | None, Option(help="What makes items near: euclidean (de
 Port = Annotated[int, Option(min=1, max=65535, help="The port to listen on.")]
 Address = Annotated[str, Option(help="An address of this machine, to let a class connect.")]
 Show = Annotated[bool, Option(help="Open the page in a browser.")]
+Ahead = Annotated[bool, Option(help="Fit the sliders' next positions while idle.")]
 
 # compare
 Methods = Annotated[list[str] | None, Option(help="Methods to try, such as ITQ,IMH,Gemb+ITQ.")]

@@ -17,7 +17,17 @@ def script(*names: str) -> str:
     return "\n".join((_ASSETS / f"{name}.js").read_text("utf-8") for name in names)
 
 
-class Html(JSComponent):
+class Component(JSComponent):
+    """A piece of the page in its own style."""
+
+    _stylesheets: ClassVar = [STYLE]
+    __abstract = True
+
+    def __init__(self, **params: Any) -> None:
+        super().__init__(**{"margin": 0} | params)
+
+
+class Html(Component):
     """HTML that the server has escaped. Pressing an element with ``data-key`` sets `pressed`."""
 
     html = param.String("")
@@ -25,7 +35,6 @@ class Html(JSComponent):
     pressed = param.String("")
 
     _esm = script("html")
-    _stylesheets: ClassVar = [STYLE]
 
     def _handle_msg(self, data: Any) -> None:
         with param.discard_events(self):
@@ -33,7 +42,7 @@ class Html(JSComponent):
         self.pressed = str(data)
 
 
-class Slider(JSComponent):
+class Slider(Component):
     """A slider over a short list of values, which reports on release."""
 
     label = param.String()
@@ -43,24 +52,44 @@ class Slider(JSComponent):
     value = param.Number(0)
 
     _esm = script("slider")
-    _stylesheets: ClassVar = [STYLE]
 
 
-class Upload(JSComponent):
+class Select(Component):
+    """A menu. With `help` it stands under its label, and else beside it.
+
+    Bokeh's menus and checkboxes give screen readers no name.
+    """
+
+    label = param.String()
+    help = param.String()
+    options = param.List()
+    titles = param.Dict({}, doc="The text for those options that should not show as they are.")
+    value = param.Parameter()
+
+    _esm = script("select")
+
+
+class Checkbox(Component):
+    """A box to tick."""
+
+    label = param.String()
+    value = param.Boolean(False)
+
+    _esm = script("checkbox")
+
+
+class Upload(Component):
     """A button for one picture. It checks the size first, as a large one would cut the line."""
 
     max_bytes = param.Integer(MAX_UPLOAD_BYTES)
     disabled = param.Boolean(True)
 
     _esm = script("upload")
-    _stylesheets: ClassVar = [STYLE]
 
 
 def text(html: str = "", css_class: str = "note", **layout: Any) -> Html:
     """Return a line or paragraph of trusted HTML."""
-    return Html(
-        html=html, css_classes=[css_class], **{"sizing_mode": "stretch_width", "margin": 0} | layout
-    )
+    return Html(html=html, css_classes=[css_class], **{"sizing_mode": "stretch_width"} | layout)
 
 
 def label(html: str) -> Html:
@@ -68,10 +97,9 @@ def label(html: str) -> Html:
     return text(html, "heading", sizing_mode=None)
 
 
-def styled(widget: type, *args: Any, **options: Any) -> Any:
-    """Build a Panel widget in the page's style; given a parameter, it is tied to it."""
-    options = {"stylesheets": [STYLE], "margin": 0} | options
-    return widget.from_param(*args, **options) if args else widget(**options)  # type: ignore[attr-defined]
+def button(label: str, kind: type = pn.widgets.Button, **options: Any) -> Any:
+    """Return one of Panel's buttons in the page's style."""
+    return kind(label=label, stylesheets=[STYLE], margin=0, **options)
 
 
 def row(*items: Any, **layout: Any) -> pn.Row:

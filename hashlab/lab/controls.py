@@ -6,7 +6,7 @@ import panel as pn
 
 from ..plots.pictures import templates
 from ..plots.theme import TITLES
-from .components import Html, Slider, card, styled, text
+from .components import Checkbox, Html, Select, Slider, card, text
 from .settings import LADDERS, MAX_METHODS, SLIDERS
 from .state import State
 
@@ -28,7 +28,7 @@ def slider(state: State, name: str) -> Slider:
     """Return a slider that is tied to one of the state's settings."""
     widget = Slider(
         label=TITLES[name], help=_HELP[name], options=list(LADDERS[name]),
-        value=getattr(state, name), sizing_mode="stretch_width", margin=0,
+        value=getattr(state, name), sizing_mode="stretch_width",
     )  # fmt: skip
 
     def follow(*_: object) -> None:
@@ -53,9 +53,34 @@ def slider(state: State, name: str) -> Slider:
     return widget
 
 
+def select(state: State, name: str, label: str, **more: Any) -> Select:
+    """Return a menu that is tied to one of the state's settings."""
+    widget = Select(label=label, **more)
+
+    def follow(*_: object) -> None:
+        widget.param.update(options=list(state.param[name].objects), value=getattr(state, name))
+
+    def lead(event: Any) -> None:
+        if event.new in widget.options:
+            setattr(state, name, event.new)
+
+    follow()
+    state.param.watch(follow, [name, "data"])  # the descriptors on offer depend on the data
+    widget.param.watch(lead, "value")
+    return widget
+
+
+def checkbox(state: State, name: str, label: str) -> Checkbox:
+    """Return a checkbox that is tied to one of the state's settings."""
+    widget = Checkbox(label=label, value=getattr(state, name))
+    state.param.watch(lambda event: setattr(widget, "value", event.new), name)
+    widget.param.watch(lambda event: setattr(state, name, event.new), "value")
+    return widget
+
+
 def method_chips(state: State) -> Html:
     """Return the chosen methods, and a menu of the others. Pressing one removes or adds it."""
-    chips = Html(sizing_mode="stretch_width", margin=0)
+    chips = Html(sizing_mode="stretch_width")
 
     def offered() -> dict[str, dict[str, str]]:
         from .menu import families
@@ -83,18 +108,12 @@ def method_chips(state: State) -> Html:
 
 def sidebar(state: State) -> pn.Column:
     """Return the choice of data and methods, and the four sliders."""
-
-    def choice(name: str, label: str, help: str) -> pn.Column:
-        control = styled(
-            pn.widgets.Select, state.param[name], label=label, sizing_mode="stretch_width"
-        )
-        return pn.Column(control, text(help), sizing_mode="stretch_width")
-
+    wide = {"sizing_mode": "stretch_width"}
     return card(
         *(slider(state, name) for name in SLIDERS),
         method_chips(state),
-        choice("data", "Data set", "The items to hash and search."),
-        choice("descriptor", "Descriptor", "How a picture becomes a vector."),
+        select(state, "data", "Data set", help="The items to hash and search.", **wide),
+        select(state, "descriptor", "Descriptor", help="How a picture becomes a vector.", **wide),
         text(_PRIMER),
         sizing_mode="stretch_height",
         width=264,
@@ -102,8 +121,14 @@ def sidebar(state: State) -> pn.Column:
     )
 
 
-def method_choice(state: State) -> Any:
+def method_choice(state: State, label: str) -> Select:
     """Return a menu of the chosen methods."""
-    menu = styled(pn.widgets.Select, options=list(state.methods) or ["ITQ"], width=170)
-    state.param.watch(lambda event: setattr(menu, "options", list(event.new) or ["ITQ"]), "methods")
+    menu = Select(label=label)
+
+    def follow(*_: object) -> None:
+        names = list(state.methods) or ["ITQ"]
+        menu.param.update(options=names, value=menu.value if menu.value in names else names[0])
+
+    state.param.watch(follow, "methods")
+    follow()
     return menu

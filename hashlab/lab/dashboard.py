@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import panel as pn
 from markupsafe import escape
@@ -10,15 +10,12 @@ from markupsafe import escape
 from ..data.datasets import DEFAULT
 from . import views
 from .catalog import Catalog
-from .components import STYLE, Html, row, styled, text
-from .controls import sidebar
+from .components import STYLE, Html, row, text
+from .controls import checkbox, sidebar
 from .jobs import Job, Request
 from .openings import Openings
 from .settings import TABS
 from .state import MODEL_INPUTS, State
-
-if TYPE_CHECKING:
-    from ..plots.report import Section
 
 _GAP = {"gap": "10px"}
 _LATER_TABS = {
@@ -52,7 +49,7 @@ class Dashboard(pn.viewable.Viewer):
     gemb = cached_property(lambda self: views.GembView(self.state))
     health = cached_property(lambda self: views.HealthView(self.state))
     compare = cached_property(lambda self: views.CompareView(self.state))
-    takeaway = cached_property(lambda self: views.TakeawayView(self.state, self._sections))
+    takeaway = cached_property(lambda self: views.TakeawayView(self.state, self.compare))
 
     def __init__(
         self,
@@ -73,13 +70,13 @@ class Dashboard(pn.viewable.Viewer):
             styles=_GAP | {"overflow": "hidden auto", "min-width": "0"},
             stylesheets=[STYLE],
         )
-        self._nav, self._message = Html(margin=0), text()
+        self._nav, self._message = Html(), text()
         self._nav.param.watch(lambda event: setattr(state, "tab", event.new), "pressed")
         header = row(
             text("<h1>hashlab</h1>", "lead", sizing_mode=None, width=252, margin=(0, 0, 0, 12)),
             self._nav,
             self._message,
-            styled(pn.widgets.Checkbox, state.param.dark, label="Dark"),
+            checkbox(state, "dark", "Dark"),
             height=44,
         )
         main = pn.Row(
@@ -140,23 +137,6 @@ class Dashboard(pn.viewable.Viewer):
     def _show_frame(self, *_: object) -> None:
         self.layout.css_classes = ["lab", "dark"] if self.state.dark else ["lab"]
         self._message.html = f'<div class="message" role="alert">{escape(self.state.message)}</div>'
-
-    def _sections(self) -> list["Section"]:
-        import pandas as pd
-
-        from ..plots.report import Section
-
-        def section(title: str, figures: dict[str, Any], table: Any = None) -> Section:
-            drawn = {name: figure.spec() for name, figure in figures.items() if figure.drawing}
-            return Section(title, "", drawn, table)
-
-        maps = {"Descriptors": self.descriptor_map.figure, self.state.space: self.space_map.figure}
-        sections = [
-            section("Curves", {"mAP": self.curves.figure}, pd.DataFrame(self.curves.rows)),
-            section("Maps", maps),
-            section("Comparison", self.compare.figures, self.compare.table),
-        ]
-        return [part for part in sections if part.figures]
 
     def __panel__(self) -> Any:
         for view in (self.results, self.descriptor_map, self.space_map, self.curves):

@@ -5,15 +5,14 @@ first screen draws its own curves and maps, and Plotly is fetched when another f
 """
 
 import json
-from typing import Any, ClassVar
+from typing import Any
 
 import panel as pn
 import param
-from panel.custom import JSComponent
 from panel.io.resources import DIST_DIR, LOCAL_DIST
 
 from ..plots.theme import SYMBOL_PATHS
-from .components import STYLE, script
+from .components import Component, script
 
 _SYMBOLS = f"const SYMBOLS = {json.dumps(SYMBOL_PATHS)}\n"
 
@@ -25,16 +24,15 @@ def drawing_of(spec: dict[str, Any]) -> str:
     return to_json_plotly(spec)
 
 
-class Drawing(JSComponent):
+class Drawing(Component):
     """What the kinds of figure share."""
 
     drawing = param.String("")
 
-    _stylesheets: ClassVar = [STYLE]
     __abstract = True
 
     def __init__(self, **params: Any) -> None:
-        super().__init__(sizing_mode="stretch_both", margin=0, min_height=120, **params)
+        super().__init__(sizing_mode="stretch_both", min_height=120, **params)
 
     def draw(self, spec: dict[str, Any]) -> None:
         """Draw a figure, given as a plain dict."""

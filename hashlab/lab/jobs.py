@@ -4,20 +4,18 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import Context
-from threading import Condition
+from functools import partial
+from threading import main_thread
 from typing import Any, TypeVar
 
 import param
 
-from .._runtime.threads import Abandoned, abandoned, checkpoint
+from .._runtime.threads import Abandoned
+from .lanes import Lanes
 
 Result = TypeVar("Result")
 
-_urgent_pool = ThreadPoolExecutor(3, "hashlab-urgent")
-_spare_pool = ThreadPoolExecutor(2, "hashlab-spare")
-_urgent_running = 0
-_urgent_done = Condition()
+_lanes = Lanes()
 
 
 class Request:
@@ -28,41 +26,25 @@ class Request:
 
     async def now(self, function: Callable[..., Result], *args: Any) -> Result:
         """Compute what the visitor is waiting for."""
-        return await self._on(_urgent_pool, _as_urgent, function, *args)
+        return await self._on("urgent", partial(function, *args))
 
     async def later(self, function: Callable[..., Result], *args: Any) -> Result:
         """Compute what may follow, such as maps and curves."""
-        return await self._on(_spare_pool, _after_urgent, function, *args)
+        return await self._on("spare", partial(function, *args))
 
-    async def _on(self, pool: ThreadPoolExecutor, *call: Any) -> Any:
-        def work() -> Any:
-            abandoned.set(lambda: self.stale)
-            checkpoint()
-            return call[0](*call[1:])
+    async def when_idle(self, function: Callable[..., Result], *args: Any) -> Result:
+        """Compute what nobody has asked for yet. The function may be started more than once."""
+        return await self._on("idle", partial(function, *args))
+
+    async def _on(self, lane: str, work: Callable[[], Result]) -> Result:
+        def is_stale() -> bool:  # Python waits for its pools when it exits
+            return self.stale or not main_thread().is_alive()
 
         try:
-            return await asyncio.get_running_loop().run_in_executor(pool, Context().run, work)
+            return await asyncio.wrap_future(_lanes.submit(lane, work, is_stale))
         finally:
             if self.stale:
                 raise Abandoned
-
-
-def _as_urgent(function: Callable[..., Result], *args: Any) -> Result:
-    global _urgent_running
-    with _urgent_done:
-        _urgent_running += 1
-    try:
-        return function(*args)
-    finally:
-        with _urgent_done:
-            _urgent_running -= 1
-            _urgent_done.notify_all()
-
-
-def _after_urgent(function: Callable[..., Result], *args: Any) -> Result:
-    with _urgent_done:  # bounded, so that a busy class still gets its maps
-        _urgent_done.wait_for(lambda: not _urgent_running, timeout=1)
-    return function(*args)
 
 
 class Job:

@@ -108,28 +108,3 @@ async def curve_tables(
         except ValueError:  # an impossible setting leaves a gap in that method's line
             maps[method, value] = np.nan
         yield table()
-
-
-def python_for(workspace: Workspace, methods: Sequence[str], settings: Mapping[str, Any]) -> str:
-    """Return a script that prints the mAP figures on screen."""
-    lines = [
-        "import hashlab as hl",
-        "",
-        f"data = {workspace.code}",
-        "split = hl.split(data, seed=0)",
-        "models = {",
-    ]
-    for method in methods:
-        arguments = "".join(f"{k}={v}, " for k, v in settings_of(method, settings).items())
-        lines.append(f'    "{method}": hl.make_model("{method}", {arguments}random_state=0),')
-    lines += [
-        "}",
-        "for name, model in models.items():",
-        "    split.fit(model)",
-        "    codes = hl.encode(model, split.database.features)",
-        "    query_codes = hl.encode(model, split.queries.features)",
-        "    scores = split.evaluate(query_codes, codes)",
-        '    print(f"{name}: mAP {scores.map:.3f}")',
-        "print(split.protocol)",
-    ]
-    return "\n".join(lines)

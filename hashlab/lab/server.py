@@ -4,6 +4,7 @@ import gc
 import ipaddress
 import sys
 import threading
+import warnings
 import webbrowser
 from contextlib import suppress
 from functools import cache
@@ -13,6 +14,7 @@ from urllib.parse import urlencode
 import panel as pn
 
 from ..data.datasets import DEFAULT
+from .ahead import look_ahead
 from .catalog import Catalog
 from .dashboard import Dashboard
 from .openings import Openings
@@ -23,8 +25,20 @@ _default_catalog = cache(Catalog)
 _HEAD_START_SECONDS = 1.0
 
 
-def page(catalog: Catalog | None = None, openings: Openings | None = None) -> Any:
-    """Build the whole page for one visit, with its settings kept in the address."""
+def page(
+    catalog: Catalog | None = None, openings: Openings | None = None, ahead: bool = True
+) -> Any:
+    """Build the whole page for one visit, with its settings kept in the address.
+
+    Parameters
+    ----------
+    catalog : Catalog, optional
+        By default "mnist-5k" and the named data sets on disk.
+    openings : Openings, optional
+        Where first screens are kept between launches.
+    ahead : bool, default True
+        Whether idle time goes into the sliders' next positions.
+    """
     url = {
         name: values[0].decode(errors="replace") for name, values in pn.state.session_args.items()
     }
@@ -39,11 +53,19 @@ def page(catalog: Catalog | None = None, openings: Openings | None = None) -> An
 
     state.param.watch(write_url, list(state.to_url()))
     pn.state.on_session_destroyed(dashboard.close)
+    if ahead:
+        pn.state.on_session_destroyed(look_ahead(state).cancel)
     return dashboard.layout
 
 
 def serve(
-    data: str, descriptor: str | None, columns: dict[str, Any], address: str, port: int, show: bool
+    data: str,
+    descriptor: str | None,
+    columns: dict[str, Any],
+    address: str,
+    port: int,
+    show: bool,
+    ahead: bool,
 ) -> None:
     """Serve the dashboard until Ctrl-C."""
     try:
@@ -61,13 +83,15 @@ def serve(
     origins = [f"{host}:{port}" for host in (interface, *["localhost"] * interface.is_loopback)]
     try:
         server = pn.serve(
-            lambda: page(catalog, openings), port=port, address=str(interface),
+            lambda: page(catalog, openings, ahead), port=port, address=str(interface),
             websocket_origin=origins, title="hashlab", show=False, start=False, verbose=False,
         )  # fmt: skip
     except OSError as error:
         raise OSError(
             f"Cannot listen on {origins[0]}: {error.strerror}. Try another --port."
         ) from None
+    # Bokeh says this, to no purpose, at the first click in a tab that was built later.
+    warnings.filterwarnings("ignore", "reference already known")
     warming = threading.Timer(_HEAD_START_SECONDS, _warm_up, [catalog])
     warming.daemon = True
     warming.start()

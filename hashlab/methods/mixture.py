@@ -49,7 +49,7 @@ def em_step(X: np.ndarray, mixture: Mixture, ridge: float) -> Mixture:
         weights = np.exp(np.maximum(_relative_log_densities(X[rows], mixture), -50), dtype="f4")
         shares[:, rows] = weights / weights.sum(axis=0)
 
-    run_all(expect, spans(len(X), 1024))
+    run_all(expect, spans(len(X), 384))
     # A column of ones beside the features gives the sums and the size with the same product.
     n_panels = d // WIDTH + 1
     moments = np.zeros((n_gaussians, n_panels * WIDTH + HEIGHT, n_panels * WIDTH))

@@ -10,13 +10,17 @@ from .theme import Spec, as_text, axis, figure, layout, marker_of
 
 
 def _series(table: pd.DataFrame, *plotted: str) -> Iterator[tuple[str, Spec, pd.DataFrame]]:
-    """Yield (name, style, rows) for each method and each setting that is not on an axis."""
+    """Yield (name, style, rows) for each method and each setting that is not on an axis.
+
+    The dashboard's column "run", of "now" and "pinned", stands for all settings.
+    """
     table = table.dropna(subset=plotted[-1]) if plotted[-1] in table else table.iloc[:0]
     columns = list(table.columns)
     end = next((i for i, name in enumerate(columns) if name in ("n_seeds", "seed", "map")), 0)
     settings = [name for name in columns[:end] if name not in ("method", *plotted)]
     for method, rows in table.groupby("method", sort=False):
         varied = [name for name in settings if rows[name].astype(str).nunique() > 1]
+        varied = ["run"] if "run" in table else varied
         labels = [
             ", ".join(str(row[n]) if isinstance(row[n], str) else f"{n}={row[n]}" for n in varied)
             for _, row in rows.iterrows()
@@ -26,7 +30,8 @@ def _series(table: pd.DataFrame, *plotted: str) -> Iterator[tuple[str, Spec, pd.
                 as_text(f"{method}, {label}" if label else method),
                 marker_of(str(method)),
             )
-            line = {"color": marker["color"], "dash": ("solid", "dash", "dot", "dashdot")[i % 4]}
+            dash = "dash" if label == "pinned" else ("solid", "dash", "dot", "dashdot")[i % 4]
+            line = {"color": marker["color"], "dash": dash}
             yield name, {"type": "scatter", "name": name, "marker": marker, "line": line}, part
 
 

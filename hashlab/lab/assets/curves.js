@@ -50,7 +50,7 @@ export function render({ model }) {
     const { left, top } = MARGIN
     const [right, bottom] = [chart.clientWidth - MARGIN.right, chart.clientHeight - MARGIN.bottom]
     const xs = spec.layout.xaxis.tickvals
-    const ys = roundTicks(spec.data.flatMap((trace) => trace.y), (bottom - top) / 36)
+    const ys = roundTicks(spec.data.flatMap((trace) => trace.y), (bottom - top) / 26)
     // Evenly spaced, like the slider's stops.
     const X = (x) => left + 14 + (xs.indexOf(x) / (xs.length - 1 || 1)) * (right - left - 28)
     const Y = (y) => bottom - ((y - ys[0]) / (ys.at(-1) - ys[0])) * (bottom - top)

@@ -13,6 +13,11 @@ export function render({ model }) {
   box.addEventListener("click", (event) => {
     const key = event.target.closest("[data-key]")?.dataset.key
     if (key !== undefined) model.send_msg(key)
+    if (!event.target.matches("[data-copy]")) return
+    // A page on a class's network has no clipboard; the selection is then ready for Ctrl-C.
+    const text = event.target.nextElementSibling
+    getSelection().selectAllChildren(text)
+    navigator.clipboard?.writeText(text.textContent).then(() => (event.target.textContent = "Copied"))
   })
   model.on("html", draw)
   model.on("busy", dim)

@@ -10,7 +10,8 @@ from ...methods.registry import make_model
 from ...plots.pictures import templates
 from ...plots.tables import readable
 from ...plots.theme import TITLES, axis, layout
-from ..components import Html, card, label, row, styled, text
+from ..components import Html, Select, button, card, label, row, text
+from ..controls import select
 from ..figures import Figure
 from ..jobs import Request
 from ..menu import settings_of
@@ -38,20 +39,19 @@ class CompareView(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.current = self.pinned = self.table = pd.DataFrame()
-        self.numbers, self._note = Html(sizing_mode="stretch_width", margin=0), text()
+        self.numbers, self._note = Html(sizing_mode="stretch_width"), text()
         # The table's symbols are the figures' legend.
         self.figures = {title: Figure(legend=False) for title in _FIGURES}
-        measures = {TITLES[name]: name for name in (*_SCORES, *_COSTS)}
-        self.measure = styled(pn.widgets.Select, options=measures, width=160)
+        self.measure = Select(
+            label="Bars of", options=[*_SCORES, *_COSTS], titles=TITLES, value="map"
+        )
         self.measure.param.watch(self._draw, "value")
-        self.pin = styled(pn.widgets.Button, label="Pin this run", disabled=True)
+        self.pin = button("Pin this run", disabled=True)
         self.pin.on_click(self._toggle_pin)
-        options = {f"{n} seeds": n for n in state.param.seeds.objects}
-        seeds = styled(pn.widgets.Select, state.param.seeds, options=options, label="", width=100)
         intro = "Each seed draws new queries and fits. Pin a run to set it beside the next."
-        header = row(text(intro, "lead"), seeds, self.pin)
+        header = row(text(intro, "lead"), select(state, "seeds", "Seeds"), self.pin)
         titles = [
-            row(label("Bars of"), self.measure),
+            self.measure,
             *(row(label(t), height=26) for t in _FIGURES[1:]),
         ]
         cards = [card(*parts) for parts in zip(titles, self.figures.values(), strict=True)]
@@ -105,10 +105,7 @@ class CompareView(View):
         self._note.html = "<br>".join(
             f"{escape(protocol)}." for protocol in table["protocol"].unique()
         ) + ("" if self.pinned.empty else " Pinned runs are paler, dashed or hollow.")
-        # Columns in front of n_seeds are the settings by which figures tell series apart.
-        plotted = table[
-            sorted(table.columns.drop("protocol"), key=lambda name: name not in ("method", "run"))
-        ]
+        plotted = table.drop(columns="protocol")  # it stands under the table
         bars, curves, frontier = self.figures.values()
         bars.draw(plots.bars.spec(plotted, self.measure.value))
         curves.draw(plots.precision_recall.spec(plotted))

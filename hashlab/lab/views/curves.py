@@ -2,11 +2,10 @@
 
 from collections.abc import AsyncIterator
 
-import panel as pn
-
 from ... import plots
 from ...plots.theme import TITLES
-from ..components import card, label, row, styled, text
+from ..components import card, text
+from ..controls import select
 from ..figures import CurveFigure, drawing_of
 from ..jobs import Request
 from ..settings import LADDERS, SLIDERS
@@ -21,12 +20,10 @@ class CurvesView(OpeningView):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.rows: list[Content] = []
         self.figure, self._note = CurveFigure(css_classes=["curves"]), text("&nbsp;")
         self.figure.on_msg(lambda event: self._pick(event.data))
-        options = {TITLES[name]: name for name in SLIDERS}
-        axis = styled(pn.widgets.Select, state.param.axis, options=options, label="", width=160)
-        self.layout = card(row(label("mAP against"), axis), self.figure, self._note)
+        axis = select(state, "axis", "mAP against", titles={name: TITLES[name] for name in SLIDERS})
+        self.layout = card(axis, self.figure, self._note)
         self.recall("curves", (*MODEL_CHOICES, "axis"))
 
     async def drafts(self, request: Request) -> AsyncIterator[Content]:
@@ -36,11 +33,10 @@ class CurvesView(OpeningView):
         settings, axis = state.settings(), state.axis
         async for table, waiting in curve_tables(request, workspace, state.methods, settings, axis):
             spec = plots.curves.spec(table, axis, mark=settings[axis], ticks=workspace.ladder(axis))
-            rows = table.assign(protocol=f"{workspace.split.protocol}; seed 0").to_dict("records")
-            yield {"drawing": drawing_of(spec), "rows": rows, "waiting": waiting}
+            yield {"drawing": drawing_of(spec), "waiting": waiting}
 
     def show(self, content: Content) -> None:
-        self.figure.drawing, self.rows = content["drawing"], content["rows"]
+        self.figure.drawing = content["drawing"]
         waiting, done = content["waiting"], "Higher is better. A click moves the slider."
         self._note.html = f"Computing {waiting} more…" if waiting else done
 

@@ -40,8 +40,8 @@ class ImhView(View):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.bit, self._query = 0, Html(margin=0, width=130)
-        self.blend = Html(sizing_mode="stretch_width", margin=0)
+        self.bit, self._query = 0, Html(width=130)
+        self.blend = Html(sizing_mode="stretch_width")
         self.blend.param.watch(self._choose_bit, "pressed")
         self.cut, self.replay = MapFigure(css_classes=["cut"]), ReplayFigure(css_classes=["replay"])
         self._cut_title = text("", "heading")

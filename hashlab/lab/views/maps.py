@@ -6,7 +6,8 @@ import panel as pn
 from markupsafe import escape
 
 from ...plots.pictures import render_strips
-from ..components import card, label, row, styled, text
+from ..components import card, row, text
+from ..controls import checkbox, select
 from ..figures import MapFigure, drawing_of
 from ..jobs import Request
 from ..settings import DESCRIPTORS
@@ -25,12 +26,12 @@ class MapView(OpeningView):
         name = "descriptor-map" if fixed else "space-map"
         self.figure, self._note = MapFigure(css_classes=["map", name]), text("&nbsp;")
         self.figure.on_msg(lambda event: self._pick(**event.data))
+        header: pn.viewable.Viewable
         if fixed:
-            overlay = styled(pn.widgets.Checkbox, state.param.show_base, label="Base points")
+            overlay = checkbox(state, "show_base", "Base points")
             header = row(text("Map of the descriptors", "heading"), overlay, height=26)
         else:
-            space = styled(pn.widgets.Select, state.param.space, label="", width=140)
-            header = row(label("Map of the"), space)
+            header = select(state, "space", "Map of the")
         self.layout = card(header, self.figure, self._note)
         self.recall(name, (*MODEL_CHOICES, "item", "upload", "show_base", *["space"] * (not fixed)))
 

@@ -5,11 +5,10 @@ from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import Any
 
-import panel as pn
 from markupsafe import escape
 
 from ...plots.pictures import Strip, render_strips
-from ..components import MAX_UPLOAD_BYTES, Html, Upload, card, label, row, styled, text
+from ..components import MAX_UPLOAD_BYTES, Html, Upload, button, card, label, row, text
 from ..jobs import Job, Request
 from ..state import MODEL_CHOICES, MODEL_INPUTS, State
 from .view import Content, OpeningView
@@ -23,7 +22,7 @@ _WAITING = (
 
 def another_query_button(state: State) -> Any:
     """Return a button that goes on to the next held-out query."""
-    return styled(pn.widgets.Button, label="Another query", on_click=state.next_query)
+    return button("Another query", on_click=state.next_query)
 
 
 class ResultsView(OpeningView):
@@ -33,11 +32,9 @@ class ResultsView(OpeningView):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.strips = Html(
-            html=_WAITING, sizing_mode="stretch_width", margin=0, css_classes=["results"]
-        )
+        self.strips = Html(html=_WAITING, sizing_mode="stretch_width", css_classes=["results"])
         self.strips.param.watch(lambda event: state.choose(int(event.new)), "pressed")
-        self.upload, self._protocol = Upload(margin=0), text("&nbsp;")
+        self.upload, self._protocol = Upload(), text("&nbsp;")
         self.upload.on_msg(lambda event: self.receive(event.data))
         self._uploading = Job(self._describe_upload, self._report)
         self._shown: dict[str, Strip] = {}

@@ -8,17 +8,23 @@ import pandas as pd
 import panel as pn
 from markupsafe import escape
 
+from ... import plots
 from ..._runtime.spreadsheets import to_csv
 from ...plots.report import Section, render_report
 from ...storage.saving import write
-from ..components import card, row, styled, text
+from ..components import button, card, row, text
 from ..controls import method_choice
 from ..jobs import Request
 from ..menu import settings_of
-from ..presenters import python_for
+from ..presenters import curve_tables, map_spec
+from ..script import python_for
+from ..settings import DESCRIPTORS
 from ..state import State
 from ..workspace import Run
+from .compare import CompareView
 from .view import View
+
+_INTRO = "<h2>Show the Python</h2>This prints the numbers of the tabs Explore and Compare."
 
 
 class TakeawayView(View):
@@ -27,67 +33,50 @@ class TakeawayView(View):
     Parameters
     ----------
     state : State
-    sections : callable
-        Returns the other views' figures and tables, as they stand.
+    comparison : CompareView
+        Its figures join the download, if it has drawn any.
     """
 
     tab = "Python and downloads"
 
-    def __init__(self, state: State, sections: Callable[[], list[Section]]) -> None:
+    def __init__(self, state: State, comparison: CompareView) -> None:
         super().__init__(state)
-        self._sections, self._table = sections, pd.DataFrame()
+        self._comparison, self._table = comparison, pd.DataFrame()
         self._runs: dict[str, Run] = {}
-        self.code, self.method = text("", "lead"), method_choice(state)
-        self.downloads = [
-            styled(
-                pn.widgets.FileDownload,
-                label=label,
-                filename=name,
-                callback=make,
-                disabled=True,
-                width=190,
-            )
-            for label, name, make in (
-                ("Download the table", "hashlab-scores.csv", self._table_file),
-                ("Download the figures", "hashlab-figures.html", self._figures_file),
-                ("Download the model", "model.hashlab", self._model_file),
-            )
-        ]
-        notes = (
-            "Every score of the current setting, with its protocol.",
-            "One page with the curves, maps and comparison as you last saw them.",
-            "Open it with <code>hl.load</code>.",
-        )
+        self._sections: list[Section] = []
+        self.code, self.method = text("", "lead"), method_choice(state, "Method")
+
+        def download(what: str, name: str, make: Callable[[], io.BytesIO]) -> Any:
+            options = {"filename": name, "callback": make, "disabled": True, "width": 190}
+            return button(f"Download the {what}", pn.widgets.FileDownload, **options)
+
+        self.table = download("table", "hashlab-scores.csv", self._table_file)
+        self.figures = download("figures", "hashlab-figures.html", self._figures_file)
+        self.model = download("model", "model.hashlab", self._model_file)
         self.layout = pn.Column(
             card(
-                text(
-                    "<h2>Show the Python</h2>This prints the mAP figures of the Explore tab.",
-                    "lead",
-                ),
-                self.code,
-                sizing_mode="stretch_width",
-            ),
-            card(
                 text("<h2>Downloads</h2>", "lead"),
-                row(self.downloads[0], text(notes[0])),
-                row(self.downloads[1], text(notes[1])),
-                row(self.downloads[2], self.method, text(notes[2])),
+                row(self.table, text("Every score of the current setting, with its protocol.")),
+                row(self.figures, text("One page with the curves, the maps and any comparison.")),
+                row(self.model, self.method, text("Open it with <code>hl.load</code>.")),
                 sizing_mode="stretch_width",
-                styles={"gap": "8px", "padding-bottom": "14px"},
+                styles={"gap": "6px", "padding-bottom": "12px"},
             ),
+            card(text(_INTRO, "lead"), self.code, sizing_mode="stretch_width"),
             sizing_mode="stretch_width",
             styles={"gap": "10px"},
         )
 
     async def refresh(self, request: Request) -> None:
-        workspace, settings, methods = (
-            self.state.workspace,
-            self.state.settings(),
-            list(self.state.methods),
+        state, workspace = self.state, self.state.workspace
+        settings, methods = state.settings(), list(state.methods)
+        self.code.html = (
+            f"<button data-copy class=plain>Copy</button><pre>{escape(python_for(state))}</pre>"
         )
-        self.code.html = f"<pre>{escape(python_for(workspace, methods, settings))}</pre>"
-        for button in self.downloads:
-            button.disabled = True
+        self.table.disabled = self.figures.disabled = self.model.disabled = True
+        if not methods:
+            return
+        protocol = f"{workspace.split.protocol}; seed 0"
 
         def gather() -> tuple[dict[str, Run], pd.DataFrame]:
             runs = {method: workspace.run(method, settings) for method in methods}
@@ -95,20 +84,38 @@ class TakeawayView(View):
                 {"method": m, **settings_of(m, settings), **run.scores.to_dict()}
                 for m, run in runs.items()
             ]
-            return runs, pd.DataFrame(rows).assign(protocol=f"{workspace.split.protocol}; seed 0")
+            return runs, pd.DataFrame(rows).assign(protocol=protocol)
 
         self._runs, self._table = await request.now(gather)
-        for button in self.downloads:
-            button.disabled = not methods
+        self.table.disabled = self.model.disabled = False
 
-    def _table_file(self) -> Any:
+        shown = (methods, settings, state.query(), state.show_base)
+        maps = {
+            name: await request.later(map_spec, workspace, name, *shown)
+            for name in (DESCRIPTORS, state.space)
+        }
+        for spec in maps.values():
+            spec["layout"]["showlegend"] = True
+        drafts = curve_tables(request, workspace, methods, settings, state.axis)
+        curves = [table async for table, _ in drafts][-1]
+        figure = plots.curves.spec(curves, state.axis, mark=settings[state.axis])
+        self._sections = [
+            Section("Curves", "", {"mAP": figure}, curves.assign(protocol=protocol)),
+            Section("Maps", "", maps),
+        ]
+        self.figures.disabled = False
+
+    def _table_file(self) -> io.BytesIO:
         return io.BytesIO(to_csv(self._table).encode())
 
-    def _figures_file(self) -> Any:
-        sections = [Section("Scores", table=self._table), *self._sections()]
+    def _figures_file(self) -> io.BytesIO:
+        sections = [Section("Scores", table=self._table), *self._sections]
+        if not self._comparison.table.empty:
+            figures = {name: figure.spec() for name, figure in self._comparison.figures.items()}
+            sections.append(Section("Comparison", "", figures, self._comparison.table))
         return io.BytesIO(render_report("hashlab", "Saved from the dashboard.", sections).encode())
 
-    def _model_file(self) -> Any:
+    def _model_file(self) -> io.BytesIO:
         write(self._runs[self.method.value].model, file := io.BytesIO())
         file.seek(0)
         return file

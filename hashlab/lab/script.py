@@ -1,0 +1,40 @@
+"""The Python that gives the numbers on screen."""
+
+import json
+
+from .menu import settings_of
+from .state import State
+
+_RESULTS = """\
+# The results
+split = hl.split(data, seed=0)
+for name, model in models.items():
+    scores = split.score(split.fit(model))
+    print(f"{name}: mAP {scores.map:.3f}, {scores.n_distinct:,} distinct codes")
+print(split.protocol)"""
+_CURVES = """\
+# The curves
+varying = {{name: models[name] for name in {names}}}
+curves = hl.sweep(data, varying, seeds=[0], {axis}={ladder})
+print(curves[["method", "{axis}", "map"]])"""
+_COMPARISON = """\
+# The comparison
+table = hl.sweep(data, models, seeds={seeds})
+print(table[["method", "map", "map_std", "radius_f1", "neighbor_recall"]])"""
+
+
+def python_for(state: State) -> str:
+    """Return a script that prints the figures of the tabs Explore and Compare."""
+    if not state.methods:
+        return "# Choose at least one method."
+    taken = {method: settings_of(method, state.settings()) for method in state.methods}
+    setup = [f"data = {state.workspace.code}", "models = {"]
+    for method, own in taken.items():
+        arguments = "".join(f"{name}={value}, " for name, value in own.items())
+        name = json.dumps(method)
+        setup.append(f"    {name}: hl.make_model({name}, {arguments}random_state=0),")
+    parts = ["import hashlab as hl", "\n".join([*setup, "}"]), _RESULTS]
+    if varying := [method for method, own in taken.items() if state.axis in own]:
+        ladder = list(state.workspace.ladder(state.axis))
+        parts.append(_CURVES.format(names=json.dumps(varying), axis=state.axis, ladder=ladder))
+    return "\n\n".join([*parts, _COMPARISON.format(seeds=state.seeds)])
