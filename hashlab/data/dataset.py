@@ -93,3 +93,8 @@ class Dataset:
     def __repr__(self) -> str:
         classes = "no labels" if self.labels is None else f"{len(np.unique(self.labels))} classes"
         return f"Dataset({self.name}: {len(self):,} x {self.features.shape[1]:,}, {classes})"
+
+
+def share_a_label(labels: np.ndarray, wanted: Any) -> np.ndarray:
+    """Compare items' labels, or the rows of their label matrix, with one item's."""
+    return labels == wanted if labels.ndim == 1 else (labels * wanted).any(axis=1)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from html import escape
 
 import numpy as np
 
@@ -132,6 +133,13 @@ class Scores:
     def __repr__(self) -> str:
         values = ", ".join(f"{name}={round(value, 4)}" for name, value in self.to_dict().items())
         return f"Scores({values})\nProtocol: {self.protocol}."
+
+    def _repr_html_(self) -> str:
+        rows = (
+            f"<tr><th>{name}</th><td>{value:{',' if isinstance(value, int) else '.3f'}}</td></tr>"
+            for name, value in self.to_dict().items()
+        )
+        return f"<table>{''.join(rows)}</table><p><small>{escape(self.protocol)}.</small></p>"
 
     @cached_property
     def _judged(self) -> tuple[np.ndarray, np.ndarray]:

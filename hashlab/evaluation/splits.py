@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.checks import check_choice, check_integer
-from ..data.dataset import Dataset
+from ..data.dataset import Dataset, share_a_label
 from ..methods.encoding import encode
 from ..methods.registry import fit_fairly
 from .metrics import evaluate, evaluate_exact
@@ -119,11 +119,6 @@ class Split:
             return {"neighbors": self._nearest[:, : self._n_relevant]}
         labels = {"query_labels": self.queries.labels, "labels": self.database.labels}
         return labels | {"neighbors": self.neighbors if recall else None}
-
-
-def share_a_label(labels: np.ndarray, wanted: Any) -> np.ndarray:
-    """Compare items' labels, or the rows of their label matrix, with one item's."""
-    return labels == wanted if labels.ndim == 1 else (labels * wanted).any(axis=1)
 
 
 def split(

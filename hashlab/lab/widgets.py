@@ -59,7 +59,6 @@ def sliders(data: Any = DEFAULT, methods: Any = tuple(DEFAULT_METHODS)) -> Any:
         ]
         strips.value = render_strips(rows, query_tile(query))
         async for table, _ in curve_tables(request, workspace, methods, now, along):
-            table["protocol"] = workspace.split.protocol
             drawn = curves(table, along, mark=now[along], ticks=workspace.ladder(along))
             figure.data = []
             figure.add_traces(drawn.data)
@@ -78,5 +77,6 @@ def sliders(data: Any = DEFAULT, methods: Any = tuple(DEFAULT_METHODS)) -> Any:
         slider.observe(partial(follow, name), "value")
     item.observe(job.start, "value")
     job.start()
+    protocol = ipywidgets.HTML(f"<small>{escape(workspace.map_protocol)}.</small>")
     row = ipywidgets.HBox([*controls.values(), item], layout={"flex_flow": "row wrap"})
-    return ipywidgets.VBox([row, strips, figure])
+    return ipywidgets.VBox([row, strips, figure, protocol])

@@ -11,12 +11,12 @@ import numpy as np
 from .._runtime.memo import Memo
 from .._runtime.stages import StageCache
 from ..codes.index import HammingIndex
-from ..data.dataset import Dataset
+from ..data.dataset import Dataset, share_a_label
 from ..data.descriptors import Descriptor
 from ..data.images import PREVIEW_SIZE, open_image
 from ..evaluation.neighbors import nearest_to
 from ..evaluation.scores import Scores
-from ..evaluation.splits import share_a_label, split
+from ..evaluation.splits import split
 from ..methods.encoding import encode
 from ..methods.registry import full_name, make_model
 from .menu import maker_of, settings_of

@@ -1,6 +1,6 @@
 """Two-dimensional maps of items."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ def scatter_map(
     marks: Mapping[str, np.ndarray] | None = None,
     query: np.ndarray | None = None,
     base: np.ndarray | None = None,
-    colors: Sequence[str] = CLASS_COLORS,
+    title: str = "",
 ) -> Spec:
     """Draw items as points, coloured by class, with each class's name at its middle.
 
@@ -30,8 +30,7 @@ def scatter_map(
     query : array of shape (2,), optional
     base : array of shape (m, 2), optional
         Base points, drawn as crosses.
-    colors : list of str, optional
-        For the classes in sorted order.
+    title : str, optional
     """
 
     def trace(places: np.ndarray, marker: Spec, name: str, role: str) -> Spec:
@@ -43,8 +42,7 @@ def scatter_map(
     names = []
     if labels is not None:
         classes, numbers = np.unique(np.asarray(labels), return_inverse=True)
-        colors = [*colors, GREY][: max(2, len(colors))]
-        last = len(colors) - 1
+        colors, last = CLASS_COLORS, len(CLASS_COLORS) - 1
         scale = [[i / last, color] for i, color in enumerate(colors)]
         dots |= {"color": (numbers % (last + 1)).astype(np.uint8), "colorscale": scale}
         dots |= {"cmin": 0, "cmax": last}
@@ -55,7 +53,7 @@ def scatter_map(
             names.append({"x": x, "y": y, "text": f"<b>{as_text(name)}</b>"} | look)
     traces = [trace(points, dots, "Items", "items") | {"hoverinfo": "none"}]
     if base is not None:
-        cross = {"symbol": "x-thin", "size": 6, "line": {"width": 1.2, "color": "#666"}}
+        cross = {"symbol": "x-thin", "size": 8, "line": {"width": 1.8, "color": "#222"}}
         traces.append(trace(base, cross, "Base points", "base"))
     for method, places in (marks or {}).items():
         ring = marker_of(method, 9) | {"line": {"width": 1.5, "color": "#222"}}
@@ -68,9 +66,11 @@ def scatter_map(
             "line": {"width": 2, "color": "#111"},
         }
         traces.append(trace(query, star, "Query", "query"))
-    hidden = axis(visible=False)
-    page = layout(hidden, dict(hidden), showlegend=False, annotations=names)
-    return {"data": traces, "layout": page | {"margin": dict.fromkeys("lrtb", 0)}}
+    across, up = axis(visible=False), axis(visible=False, scaleanchor="x")
+    page = layout(across, up, showlegend=False, annotations=names)
+    page["margin"] = dict.fromkeys("lrb", 0) | {"t": 30 if title else 0}
+    page["title"] = {"text": as_text(title), "font": {"size": 14}}
+    return {"data": traces, "layout": page}
 
 
 def _densest(points: np.ndarray) -> list[float]:

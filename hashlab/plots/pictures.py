@@ -11,13 +11,23 @@ from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 from PIL import Image
 
-from ..data.dataset import Dataset
+from ..data.dataset import Dataset, share_a_label
 from .theme import color_of, outline_of
 
 templates = Environment(
     loader=PackageLoader("hashlab.plots"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 templates.globals.update(color_of=color_of, outline_of=outline_of)
+
+
+class Pictures(Markup):
+    """HTML that a notebook displays, and that a template takes as it is."""
+
+    def _repr_html_(self) -> str:
+        return str(self)
+
+    def __repr__(self) -> str:
+        return f"Pictures({self.count('<img')} images, as HTML)"
 
 
 @dataclass
@@ -66,18 +76,20 @@ def tile_of(data: Dataset, row: int, caption: str = "", **more: Any) -> Tile:
     return Tile(None if data.images is None else data.images[int(row)], name, caption, **more)
 
 
-def render_strips(strips: Sequence[Strip], query: Tile | None = None, wrap: bool = False) -> Markup:
+def render_strips(
+    strips: Sequence[Strip], query: Tile | None = None, wrap: bool = False
+) -> Pictures:
     """Return self-contained HTML for some strips, with the query beside them.
 
     A strip shows the tiles that fit on a line, or with `wrap` all of them, and larger.
     """
     page = templates.get_template("strips.html")
-    return Markup(page.render(strips=strips, query=query, wrap=wrap, uri=data_uri))
+    return Pictures(page.render(strips=strips, query=query, wrap=wrap, uri=data_uri))
 
 
 def retrieved(
     database: Dataset, results: Mapping[str, tuple[Any, Any]], queries: Dataset, query: int = 0
-) -> Markup:
+) -> Pictures:
     """Show what each method found for one query. The HTML displays in a notebook cell.
 
     Parameters
@@ -96,7 +108,10 @@ def retrieved(
             for distance, row in zip(distances[query], rows[query], strict=True)
         ]
         if database.labels is not None and queries.labels is not None:
-            for tile, row in zip(tiles, rows[query], strict=True):
-                tile.right = bool(database.labels[row] == queries.labels[query])
+            verdicts = share_a_label(
+                database.labels[np.asarray(rows[query])], queries.labels[query]
+            )
+            for tile, right in zip(tiles, verdicts.tolist(), strict=True):
+                tile.right = right
         strips.append(Strip(method, tiles))
     return render_strips(strips, tile_of(queries, query, queries.label_name(query)))

@@ -21,7 +21,7 @@ class Section:
     text: str = ""
     figures: dict[str, Any] = field(default_factory=dict)
     table: pd.DataFrame | None = None
-    html: list[Markup] = field(default_factory=list)
+    html: Sequence[Markup] = ()
 
     @property
     def protocols(self) -> list[str]:

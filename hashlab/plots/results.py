@@ -48,7 +48,9 @@ def _spread(rows: pd.DataFrame, column: str, color: str) -> Spec:
 def _captioned(spec: Spec, table: pd.DataFrame) -> Spec:
     """Show the protocol on hover, where the table carries one."""
     if "protocol" in table and len(table):
-        hover = as_text(table["protocol"].iloc[0]).replace("; ", "<br>")
+        hover = "<br><br>".join(
+            as_text(text).replace("; ", "<br>") for text in table["protocol"].unique()
+        )
         note = {
             "text": "<i>hover for the protocol</i>",
             "hovertext": hover,
@@ -94,7 +96,7 @@ def curves(
             style | hover | points | {"error_y": _spread(rows, y, style["line"]["color"])}
         )
     along = axis(x, tickvals=ticks, ticktext=[f"{tick:g}" for tick in ticks])
-    if ticks[0] >= 1:
+    if ticks[0] > 0:
         along |= {"type": "log", "range": [np.log10(ticks[0]) - 0.06, np.log10(ticks[-1]) + 0.06]}
     band: Spec = {"type": "line", "x0": mark, "x1": mark, "yref": "paper", "y0": 0, "y1": 1}
     band |= {"layer": "below", "line": {"width": 18, "color": "rgba(128,128,128,0.2)"}}
@@ -115,10 +117,12 @@ def bars(table: pd.DataFrame, y: str = "map") -> Spec:
         traces.append(bar | {"marker": marker, "error_x": spread, "hoverinfo": "skip"})
         end = value + (spread.get("array", [0])[0] or 0)
         text = f"{value:,.0f}" if value >= 100 or value == round(value) else f"{value:.3f}"
-        labels.append({"x": end, "y": name, "text": text, "xanchor": "left", "showarrow": False})
+        labels.append(
+            {"x": end, "y": name, "text": text, "xanchor": "left", "xshift": 4, "showarrow": False}
+        )
     names = axis(autorange="reversed", showgrid=False, ticksuffix=" ", dtick=1, type="category")
     page = layout(axis(y), names, showlegend=False, annotations=labels)
-    page["bargap"] = max(0.3, 1 - len(traces) / 9)
+    page |= {"bargap": 0.3, "height": 70 + 40 * len(traces)}
     return _captioned({"data": traces, "layout": page}, table)
 
 

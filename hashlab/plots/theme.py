@@ -62,7 +62,8 @@ TITLES = {
 
 
 def _style(method: str) -> tuple[int, int]:
-    return _STYLES.get(method) or divmod(zlib.crc32(method.encode()) % 72, len(_SYMBOLS))
+    # Others never get the first three colours, which are those of the usual baselines.
+    return _STYLES.get(method) or divmod(24 + zlib.crc32(method.encode()) % 48, len(_SYMBOLS))
 
 
 def color_of(method: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -72,6 +73,11 @@ class Comparison:
     def __repr__(self) -> str:
         shown = readable(self.table, _COLUMNS).to_string(index=False)
         return f"{shown}\n\nProtocol: {self.table['protocol'].iloc[0]}.\n\n{self.recommendation}"
+
+    def _repr_html_(self) -> str:
+        shown = readable(self.table, _COLUMNS).to_html(index=False, border=0)
+        advice = "".join(f"<p>{escape(line)}</p>" for line in self.recommendation.splitlines())
+        return f"{shown}<p><small>{escape(self.table['protocol'].iloc[0])}.</small></p>{advice}"
 
 
 def compare(

@@ -35,7 +35,7 @@ class CurvesView(OpeningView):
             spec = plots.curves.spec(table, axis, mark=settings[axis], ticks=workspace.ladder(axis))
             yield {"drawing": drawing_of(spec), "waiting": waiting}
 
-    def show(self, content: Content) -> None:
+    def display(self, content: Content) -> None:
         self.figure.drawing = content["drawing"]
         waiting, done = content["waiting"], "Higher is better. A click moves the slider."
         self._note.html = f"Computing {waiting} more…" if waiting else done

@@ -55,7 +55,7 @@ class MapView(OpeningView):
             note = "Lines: the query ☆ to each method's top 10."
         yield {"note": note, "drawing": drawing_of(spec), "data": self._chosen_data()}
 
-    def show(self, content: Content) -> None:
+    def display(self, content: Content) -> None:
         self._note.html = content["note"]
         if "drawing" in content:
             self.figure.drawing, self._drawn_for = content["drawing"], content["data"]

@@ -70,7 +70,7 @@ class ResultsView(OpeningView):
             yield await request.now(draw, methods)
             self._shown = dict(strips)
 
-    def show(self, content: Content) -> None:
+    def display(self, content: Content) -> None:
         self.strips.param.update(html=content["html"], busy=False)
         self.upload.visible = content["takes_pictures"]
         self._protocol.html = f"{escape(content['protocol'])}."

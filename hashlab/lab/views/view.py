@@ -67,7 +67,7 @@ class OpeningView(View):
         self._shaped_by, self._key = shaped_by, (name, [url.get(part) for part in shaped_by])
         self._kept = openings.get(self._key) if openings else None
         if self._kept:
-            self.show(self._kept)
+            self.display(self._kept)
 
     @property
     def as_opened(self) -> bool:
@@ -80,18 +80,18 @@ class OpeningView(View):
         return bool(self._kept) and self.as_opened
 
     def drafts(self, request: Request) -> AsyncIterator[Content]:
-        """Yield plain values for `show`, ever more complete."""
+        """Yield plain values for `display`, ever more complete."""
         raise NotImplementedError
 
-    def show(self, content: Content) -> None:
+    def display(self, content: Content) -> None:
         """Put content on the page."""
         raise NotImplementedError
 
     async def refresh(self, request: Request) -> None:
         async for content in self.drafts(request):
             if not self.recalled:
-                self.show(content)
-        self.show(content)
+                self.display(content)
+        self.display(content)
         self.finished()
         if self.state.openings and self.as_opened and content != self._kept:
             self._kept = content
