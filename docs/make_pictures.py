@@ -7,7 +7,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser import SERVE, chromium_path, serving
+from tests.browser import SERVE, chromium_path, serving, wait_until_whole
 
 HERE, FRONTIER = Path(__file__).parent, Path("hashlab-report/frontier.html")
 
@@ -15,8 +15,8 @@ with sync_playwright() as playwright, serving(*SERVE) as port:
     browser = playwright.chromium.launch(executable_path=chromium_path())
     page = browser.new_page(viewport={"width": 1440, "height": 900})
     page.goto(f"http://127.0.0.1:{port}/")
-    expect(page.locator(".curves .scatterlayer .point")).to_have_count(15, timeout=120_000)
-    expect(page.locator(".map .annotation")).to_have_count(20, timeout=120_000)
+    expect.set_options(timeout=120_000)
+    wait_until_whole(page)
     page.screenshot(path=HERE / "dashboard.png")
     if FRONTIER.exists():
         page.set_viewport_size({"width": 900, "height": 540})

@@ -9,6 +9,9 @@ import time
 from contextlib import contextmanager
 
 import pytest
+from playwright.sync_api import expect
+
+import hashlab as hl
 
 SERVE = (sys.executable, "-m", "hashlab", "serve", "--no-show", "--port", "{port}")
 
@@ -41,3 +44,21 @@ def serving(*command, **options):
     finally:
         server.terminate()
         server.wait(30)
+
+
+def headline(page, method):
+    """The mAP beside a method's results, unless it is out of date."""
+    return page.locator(f'.hl-strip[data-method="{method}"]:not(.stale) .hl-title b')
+
+
+def expected_headline(split, method, **params):
+    model = split.fit(hl.make_model(method, random_state=0, **params))
+    return f"mAP {split.score(model, recall=False).map:.3f}"
+
+
+def wait_until_whole(page, n_points=15):
+    """Wait for the first screen's results, curves and both maps."""
+    expect(page.locator(".hl-strip:not(.stale) .hl-code")).to_have_count(3)
+    expect(page.locator(".curves .point")).to_have_count(n_points)
+    expect(page.locator(".map .query")).to_have_count(2)
+    expect(page.get_by_text("Drawing the map")).to_have_count(0)

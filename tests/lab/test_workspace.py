@@ -6,9 +6,10 @@ import pytest
 import hashlab as hl
 from hashlab._runtime.memo import Memo
 from hashlab.lab.catalog import Catalog
-from hashlab.lab.state import SLIDERS
-from hashlab.lab.workspace import DEFAULT_METHODS, DEFAULTS, Workspace
+from hashlab.lab.settings import DEFAULT_METHODS, DEFAULTS, SLIDERS
+from hashlab.lab.workspace import Workspace
 from hashlab.methods.embeddings import tsne
+from hashlab.methods.registry import METHODS
 
 
 @pytest.mark.parametrize("n_items", [30, 1797])
@@ -28,6 +29,13 @@ def test_moving_k_repeats_no_tsne(blobs, monkeypatch):
     second = workspace.run("IMH-tSNE", settings | {"n_neighbors": 20})
     assert not np.array_equal(first.index.codes, second.index.codes)
     assert workspace.run("IMH-tSNE", settings | {"n_gaussians": 4}) is first
+
+
+def test_a_name_that_is_registered_again_is_fitted_again(blobs, monkeypatch):
+    workspace = Workspace(hl.Dataset(*blobs), "data")
+    for kind in (hl.LSH, hl.ITQ):
+        monkeypatch.setitem(METHODS, "Mine", kind)
+        assert type(workspace.run("Mine", DEFAULTS).model) is kind
 
 
 def test_memory_is_bounded():

@@ -1,0 +1,165 @@
+import io
+import re
+
+import numpy as np
+import pytest
+from browser import expected_headline, headline, wait_until_whole
+from PIL import Image
+from playwright.sync_api import expect
+
+import hashlab as hl
+
+
+def query(page):
+    return page.locator(".results .hl-query .hl-tile")
+
+
+def picture_of(page, which):
+    return page.locator(f".{which} canvas").evaluate("canvas => canvas.toDataURL()")
+
+
+@pytest.mark.parametrize("size", [(1280, 720), (1440, 900)])
+def test_first_screen_is_whole_without_scrolling(visit, url, size):
+    page = visit(url, *size)
+    wait_until_whole(page)
+    expect(page.locator(".map canvas[data-points='1500']")).to_have_count(2)
+    expect(page.get_by_text("1,500 of 4,500")).to_be_visible()
+    for part in page.locator("input[type=range], select, .hl-strip, .map, .curves").all():
+        expect(part).to_be_in_viewport(ratio=0.99)
+
+
+def test_four_sliders_by_keyboard_and_the_last_position_wins(visit, url, mnist):
+    page = visit(url)
+    expect(headline(page, "ITQ")).to_have_text(expected_headline(mnist, "ITQ", n_bits=32))
+    wait_until_whole(page)
+    maps = {which: picture_of(page, which) for which in ("descriptor-map", "space-map")}
+    last_wins = ["End", "Home", "ArrowRight"]
+    for label, keys, method, params in [
+        ("Base size m", ["ArrowLeft"], "IMH-tSNE", {"n_base": 200}),
+        ("Neighbours k", last_wins, "IMH-tSNE", {"n_base": 200, "n_neighbors": 2}),
+        ("Code length", last_wins, "ITQ", {"n_bits": 16}),
+        ("Gaussians N", last_wins[1:], "Gemb + ITQ", {"n_bits": 16, "n_gaussians": 8}),
+    ]:
+        assert {which: picture_of(page, which) for which in maps} == maps
+        before = headline(page, method).inner_text()
+        for key in keys:
+            page.get_by_role("slider", name=label).press(key)
+        after = expected_headline(mnist, method, **{"n_bits": 32} | params)
+        expect(headline(page, method)).to_have_text(after)
+        assert after != before
+        wait_until_whole(page)
+    assert picture_of(page, "descriptor-map") == maps["descriptor-map"]
+    assert picture_of(page, "space-map") != maps["space-map"]
+    expect(page).to_have_url(re.compile("n_base=200&n_neighbors=2&n_gaussians=8&n_bits=16"))
+
+    expect(headline(visit(page.url), "Gemb + ITQ")).to_have_text(after)
+    expect(headline(visit(url), "ITQ")).to_have_text(expected_headline(mnist, "ITQ", n_bits=32))
+
+
+def test_the_curves_stand_on_their_axis_and_move_the_slider(visit, url, mnist):
+    page = visit(url + "?methods=ITQ")
+    points = page.locator(".curves .point")
+    expect(points).to_have_count(5)
+    ticks = page.locator(".curves text[text-anchor=end]").all_text_contents()
+    grid = [float(line.get_attribute("y1")) for line in page.locator(".curves .grid").all()]
+    height = float(re.split("[ ()]", points.nth(1).get_attribute("transform"))[2])
+    score = expected_headline(mnist, "ITQ", n_bits=16)
+    read_off = np.interp(-height, -np.array(grid), np.array(ticks, float))
+    assert read_off == pytest.approx(float(score[4:]), abs=1e-3)
+
+    column = page.locator('.curves [data-value="16"]')
+    column.hover()
+    expect(page.locator(".readout b")).to_have_text(score[4:])
+    column.click()
+    expect(headline(page, "ITQ")).to_have_text(score)
+    expect(page.get_by_role("slider", name="Code length")).to_have_attribute("aria-valuetext", "16")
+
+
+def test_the_code_and_the_differing_bits_are_the_models(visit, url, mnist):
+    page = visit(url + "?methods=ITQ&item=3")
+    model = mnist.fit(hl.ITQ(32, random_state=0))
+    code = model.transform(mnist.queries.features[[3]])[0]
+    title = f"The query's code: {''.join(map(str, code))}"
+    expect(page.locator(".hl-code")).to_have_attribute("title", title)
+    tile = page.locator('[data-method="ITQ"] button').nth(4)
+    tile.hover()
+    expect(tile.locator(".hl-differing")).to_be_visible()
+    row = int(tile.get_attribute("data-key")) - len(mnist.queries)
+    differing = np.flatnonzero(model.transform(mnist.database.features[[row]])[0] != code)
+    marked = re.findall(r"M(\d+)", tile.locator("path").get_attribute("d"))
+    assert list(map(int, marked)) == differing.tolist()
+    assert tile.inner_text().split()[-1] == str(len(differing))
+
+
+def test_a_point_or_a_result_becomes_the_query(visit, url):
+    page = visit(url)
+    wait_until_whole(page)
+    tip, canvas = page.locator(".descriptor-map .tip .hl-tile"), page.locator(".map canvas").first
+    page.get_by_role("button", name="Zoom in").first.click()
+    # A class's name stands on one of its points.
+    names = page.locator(".descriptor-map .label").filter(has_text="9")
+    canvas.hover(position={side: float(names.get_attribute(side)) for side in "xy"})
+    expect(tip).to_have_attribute("title", re.compile(r"\(9\)"))
+    hovered = tip.get_attribute("title")
+    page.mouse.down()
+    page.mouse.up()
+    expect(query(page)).to_have_attribute("title", hovered)
+
+    canvas.press("ArrowUp")
+    expect(tip).not_to_have_attribute("title", hovered)
+    canvas.press("Enter")
+    expect(query(page)).to_have_attribute("title", tip.get_attribute("title"))
+
+    result = page.locator('.hl-strip[data-method="Exact search"] button').first
+    name = result.get_attribute("title")
+    assert name != tip.get_attribute("title")
+    result.press("Enter")
+    expect(query(page)).to_have_attribute("title", name)
+
+
+def test_choosing_data_methods_spaces_and_the_theme(visit, url, digits):
+    page = visit(url + "?methods=ITQ")
+    page.get_by_label("Data set").select_option("digits")
+    expect(headline(page, "ITQ")).to_have_text(expected_headline(digits, "ITQ", n_bits=32))
+    expect(page.get_by_text("No chosen method uses this.")).to_have_count(3)
+    page.get_by_role("button", name="+ Add").press("Enter")
+    page.get_by_role("button", name="Spectral hashing").press("Enter")
+    expect(headline(page, "SH")).to_have_text(expected_headline(digits, "SH", n_bits=32))
+    page.get_by_role("button", name="Remove ITQ").click()
+    expect(page.locator(".hl-strip")).to_have_count(2)
+    page.get_by_label("Map of the").select_option("Hamming codes")
+    expect(page.get_by_text("the codes of SH")).to_be_visible()
+    page.get_by_label("Base points").check()
+    expect(page.locator(".descriptor-map .base")).to_have_attribute("d", re.compile("(M[^M]+){99}"))
+    page.get_by_label("Descriptor", exact=True).select_option("gist")
+    expect(page.get_by_text("digits, gist@8")).to_be_visible()
+    page.get_by_label("Dark").check()
+    expect(page.locator(".lab")).to_have_css("color-scheme", "dark")
+    expect(page).to_have_url(re.compile("data=digits&descriptor=gist&methods=SH&.*dark=True"))
+
+
+def test_uploads_stay_on_their_page_and_errors_are_messages(visit, url, mnist):
+    page = visit(url)
+    other = visit(url + "?data=/etc&methods=AGH,itq,<b>&n_neighbors=1&n_bits=x")
+    expect(page.get_by_role("button", name="Upload")).to_be_enabled()
+
+    def upload(content):
+        page.locator("input[type=file]").set_input_files(
+            {"name": "a.png", "mimeType": "image/png", "buffer": content}
+        )
+
+    upload(b"not a picture")
+    expect(page.get_by_role("alert")).to_contain_text("not a picture")
+    upload(bytes(25_000_000))
+    expect(page.get_by_role("alert")).to_contain_text("limit of 10 MB")
+    Image.fromarray(mnist.database.images[9]).save(picture := io.BytesIO(), "png")
+    upload(picture.getvalue())
+    expect(query(page)).to_have_attribute("title", "your picture")
+    nearest = page.locator('[data-method="Exact search"] button').first
+    expect(nearest).to_have_attribute("data-key", "509")
+
+    expect(other.locator('[data-method="AGH"]')).to_contain_text("n_neighbors must be")
+    expect(headline(other, "ITQ")).to_contain_text("mAP")
+    expect(other.locator(".chips button")).to_have_count(2)
+    for elsewhere in (other, visit(url)):
+        expect(query(elsewhere)).not_to_have_attribute("title", "your picture")

@@ -1,0 +1,77 @@
+import os
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from browser import SERVE, expected_headline, headline, serving, wait_until_whole
+from playwright.sync_api import expect
+
+import hashlab as hl
+
+# The serve command, with the slow imports held back until the file in its first argument exists.
+GATED = """
+import pathlib, sys, time
+gate = pathlib.Path(sys.argv.pop(1))
+
+def hold(event, args):
+    slow = event == "import" and args[0] in ("hashlab.lab.workspace", "sklearn", "numba")
+    while slow and not gate.exists():
+        time.sleep(0.05)
+
+sys.addaudithook(hold)
+from hashlab.cli import main
+main()
+"""
+
+
+def test_a_second_launch_is_whole_before_the_methods_load(visit, blobs, tmp_path):
+    (X, labels), file, gate = blobs, tmp_path / "items.npz", tmp_path / "gate"
+    np.savez(file, features=X[:, :8], labels=labels)
+    env = os.environ | {"HASHLAB_CACHE": str(tmp_path / "cache")}
+    gated = (sys.executable, "-c", GATED, gate, *SERVE[3:], file)
+
+    with serving(*SERVE, file, env=env) as port:
+        page = visit(f"http://127.0.0.1:{port}/")
+        wait_until_whole(page)
+        first = page.locator(".results .hl-results").inner_html()
+        while len(list(tmp_path.glob("cache/opening-*"))) < 4:
+            time.sleep(0.05)
+
+    with serving(*gated, env=env) as port:
+        page = visit(f"http://127.0.0.1:{port}/")
+        wait_until_whole(page)
+        assert page.locator(".results .hl-results").inner_html() == first
+        assert page.evaluate("window.Plotly") is None
+        page.get_by_role("slider", name="Code length").press("Home")
+        expect(page.locator(".results [aria-busy=true]")).to_be_visible()
+        gate.touch()
+        after = expected_headline(hl.split(hl.read(file)), "ITQ", n_bits=8)
+        assert after not in first
+        expect(headline(page, "ITQ")).to_have_text(after)
+
+    gate.unlink()
+    np.savez(file, features=X[:, :8], labels=labels[::-1])
+    with serving(*gated, env=env) as port:
+        page = visit(f"http://127.0.0.1:{port}/")
+        expect(page.get_by_text("Fitting the methods")).to_be_visible()
+        expect(page.locator(".curves .point, .map .query")).to_have_count(0)
+        gate.touch()
+
+
+def test_an_index_of_photos_can_be_served(visit, photos, tmp_path):
+    hl.build_index(photos, tmp_path / "i.hashlab", "ITQ", descriptor="gist@32")
+    with serving(*SERVE, tmp_path / "i.hashlab") as port:
+        page = visit(f"http://127.0.0.1:{port}/")
+        wait_until_whole(page)
+        expect(page.locator(".map canvas[data-points='36']")).to_have_count(2)
+
+
+def test_panel_serve(visit):
+    app = Path(__file__).parents[2] / "apps/dashboard.py"
+    command = [sys.executable, "-m", "panel", "serve", app, "--address", "127.0.0.1"]
+    with serving(*command, "--port", "{port}") as port:
+        page = visit(f"http://localhost:{port}/dashboard")
+        expect(headline(page, "ITQ")).to_contain_text("mAP 0.4")
+        page.get_by_role("button", name="How it works").click()
+        expect(page.get_by_text("After the power 0.15", exact=True)).to_have_count(2)
