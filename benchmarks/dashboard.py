@@ -1,109 +1,164 @@
-"""The dashboard in Chromium: launch, sliders, a class of twenty, and memory."""
+"""The dashboard in Chromium: launches, sliders, and a class of twenty."""
 
-import asyncio
+import os
 import random
+import subprocess
 import time
+from contextlib import contextmanager
 from statistics import median
+from tempfile import TemporaryDirectory
 
 import psutil
 from playwright.sync_api import expect, sync_playwright
+from sklearn.decomposition import PCA
+from sklearn.mixture import GaussianMixture
+from sklearn.preprocessing import normalize
 
 import hashlab as hl
-from hashlab.lab import state
-from hashlab.lab.catalog import Catalog
-from hashlab.lab.workspace import LADDERS
-from tests.browser import SERVE, chromium_path, serving
+from hashlab.lab.settings import DEFAULTS, LADDERS, SLIDERS
+from hashlab.plots.theme import TITLES
+from tests.browser import SERVE, chromium_path, serving, wait_until_whole
 
 from .fits import imh_from_parts
 from .timing import best_time, duration, header, row
 
-# Code length comes first: the other pages compute its curve.
-SLIDERS = {
-    "Code length": "ITQ",
-    "Neighbours k": "IMH-tSNE",
-    "Base size m": "IMH-tSNE",
-    "Gaussians N": "Gemb + ITQ",
-}
-# Runs in the page: release the slider, and wait for the frame that shows all the new scores.
-MOVE = """async ([slider, results, step, method]) => {
-    const root = results.shadowRoot
-    const score = () => root.querySelector(`[data-method="${method}"] .hl-title`).innerText
-    const before = score(), start = performance.now()
-    slider.value = +slider.value + step
+# These run in the page, where looking costs little. Each ends at a frame that shows the outcome.
+PRELUDE = """
+const roots = (root) => [root, ...[...root.querySelectorAll("div")].flatMap(
+    (node) => (node.shadowRoot ? roots(node.shadowRoot) : []))]
+const all = (selector) => roots(document).flatMap((root) => [...root.querySelectorAll(selector)])
+const frame = () => new Promise(requestAnimationFrame)
+"""
+WHOLE = f"""async () => {{ {PRELUDE}
+    const has = (selector, count) => all(selector).length === count
+    while (!(has(".hl-code", 3) && has(".stale", 0) && has(".point", 15) && has(".query", 2)))
+        await new Promise((resume) => setTimeout(resume, 40))
+    await frame()
+}}"""
+MOVE = f"""async ([title, place]) => {{ {PRELUDE}
+    const slider = all("label").find((label) => label.textContent === title).control
+    const results = all(".results")[0].shadowRoot
+    const scores = () => [...results.querySelectorAll(".hl-title")].map((t) => t.textContent).join()
+    if (slider.valueAsNumber === place) return null
+    const before = scores(), start = performance.now()
+    slider.value = place
     slider.dispatchEvent(new Event("change"))
-    while (score() === before || root.querySelector(".stale"))
-        await new Promise(requestAnimationFrame)
+    const waiting = () => scores() === before || results.querySelector(".stale, [aria-busy=true]")
+    while (waiting() && performance.now() - start < 120_000) await frame()
     return (performance.now() - start) / 1000
-}"""
+}}"""
 
 
-def settled(page):
-    expect(page.get_by_text("The band marks")).to_be_visible()
-    expect(page.locator(".map .annotation")).to_have_count(20)
-    expect(page.get_by_text("Drawing the map")).to_have_count(0)
+@contextmanager
+def server(cache, *arguments):
+    """Yield the address of a new server, and its process."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    others = psutil.Process().children()
+    with serving(*SERVE, *arguments, env=os.environ | {"HASHLAB_CACHE": cache}, **quiet) as port:
+        (process,) = set(psutil.Process().children()) - set(others)
+        yield f"http://127.0.0.1:{port}/", process
 
 
-def launch(browser, data):
-    page, start = browser.new_page(), time.perf_counter()
-    with serving(*SERVE, data) as port:
-        page.goto(f"http://127.0.0.1:{port}/")
-        expect(page.locator(".hl-title b").filter(has_text="mAP")).to_have_count(3)
-        scores = time.perf_counter() - start
-        settled(page)
-        whole = time.perf_counter() - start
-        page.close()
-    return scores, whole
+def move(page, name, value):
+    return page.evaluate(MOVE, [TITLES[name], LADDERS[name].index(value)])
 
 
-def slider_times(browser, data):
-    """Time moves to settings that the server has not seen, so that none comes from a cache."""
-    times = {}
-    with serving(*SERVE, data) as port:
-        for label, method in SLIDERS.items():
-            page = browser.new_page()
-            page.goto(
-                f"http://127.0.0.1:{port}/?axis={'n_neighbors' if 'Code' in label else 'n_bits'}"
-            )
-            handles = [
-                page.get_by_role("slider", name=label).element_handle(),
-                page.locator(".results").element_handle(),
-            ]
-            for step in (-1, 2, -3):
-                settled(page)
-                times.setdefault(label, []).append(page.evaluate(MOVE, [*handles, step, method]))
-                page.wait_for_timeout(500)
+def wait_until_quiet(process):
+    while process.cpu_percent(interval=1) > 10:
+        pass
+
+
+def launch(browser, data, cache):
+    """Time the command to the whole page, and to the scores of a slider that is moved at once."""
+    with browser.new_page() as page:  # a new profile, with no script in its cache
+        time.sleep(1)
+        start = time.perf_counter()
+        with server(cache, data) as (url, _):
+            page.goto(url, wait_until="commit")
+            page.evaluate(WHOLE)
+            whole = time.perf_counter() - start
+            time.sleep(0.1)
+            move(page, "n_neighbors", 8)
+            return whole, time.perf_counter() - start
+
+
+def launches(browser, data):
+    with TemporaryDirectory() as cache:
+        first = launch(browser, data, cache)[0]
+        whole, answered = zip(*(launch(browser, data, cache) for _ in range(5)), strict=True)
+    span = f"{duration(median(whole))} ({min(whole):.2f} to {max(whole):.2f})"
+    row(data, duration(first), span, duration(median(answered)))
+
+
+def slider_times(browser, data, name, ahead):
+    """Move a slider from its default to each other stop, which that server has never shown."""
+    # The curves must run along another slider, or they would fit those stops.
+    axis = "n_neighbors" if name == "n_bits" else "n_bits"
+    option, times = "--ahead" if ahead else "--no-ahead", []
+    with (
+        TemporaryDirectory() as cache,
+        server(cache, data, option) as (url, process),
+        browser.new_page() as page,
+    ):
+        page.goto(f"{url}?axis={axis}")
+        page.get_by_text("Higher is better").wait_for(timeout=300_000)
+        wait_until_quiet(process)
+        for value in [value for value in LADDERS[name] if value != DEFAULTS[name]]:
+            times.append(move(page, name, value))
+            move(page, name, DEFAULTS[name])
+            time.sleep(1)
+    return f"{duration(median(times))} ({duration(max(times))})"
+
+
+def gemb_from_parts(X):
+    scores = PCA(0.85).fit_transform(normalize(X))
+    options = {"max_iter": 20, "tol": 0, "init_params": "k-means++", "reg_covar": 1e-3}
+    powered = GaussianMixture(32, **options).fit(scores).predict_proba(scores) ** 0.15
+    return hl.ITQ(32).fit_transform(powered)
+
+
+def sliders(browser, data):
+    X = hl.split(hl.datasets.load(data)).database.features
+    imh, gemb = (
+        best_time(f, 1)[0] for f in (lambda: imh_from_parts(X, 32), lambda: gemb_from_parts(X))
+    )
+    for name in SLIDERS:
+        refit = {"n_gaussians": gemb, "n_bits": imh + gemb}.get(name, imh)
+        times = (slider_times(browser, data, name, ahead) for ahead in (False, True))
+        row(data, TITLES[name], *times, duration(refit))
+
+
+def crowd(browser):
+    """Move random sliders 1,000 times, in turn, on twenty open pages."""
+    rng, times = random.Random(0), []
+    header("Moves, over 20 pages", "The server's memory", "Median time to new scores")
+    with TemporaryDirectory() as cache, server(cache) as (url, process):
+        pages = [browser.new_page() for _ in range(20)]
+        for page in pages:
+            page.goto(url)
+            wait_until_whole(page)
+        for count in range(100, 1001, 100):
+            while len(times) < count:
+                name = rng.choice(SLIDERS)
+                if seconds := move(rng.choice(pages), name, rng.choice(LADDERS[name])):
+                    times.append(seconds)
+            memory = f"{process.memory_info().rss / 1e6:.0f} MB"
+            row(count, memory, duration(median(times[-100:])))
+        for page in pages:
+            expect(page.locator(".message")).to_be_empty()
             page.close()
-    return times
-
-
-async def crowd():
-    """Move sliders 500 times on twenty pages. They have no browsers, which two cores cannot run."""
-    catalog, rng, memory = Catalog(), random.Random(0), []
-    pages = [hl.lab.Dashboard(catalog) for _ in range(20)]
-    for move in range(1, 501):
-        name = rng.choice(state.SLIDERS)
-        setattr(rng.choice(pages).state, name, rng.choice(LADDERS[name]))
-        await asyncio.sleep(0.15)
-        if move % 100 == 0:
-            memory.append(f"{psutil.Process().memory_info().rss / 1e6:.0f} MB")
-    for page in pages:
-        assert not page.state.message
-        page.close()
-    header("Moves, over 20 pages", *range(100, 501, 100))
-    row("The process's memory", *memory)
 
 
 def main():
-    asyncio.run(crowd())
     expect.set_options(timeout=300_000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium_path())
-        header("Data", "Launch to scores", "To all maps and curves", *SLIDERS, "Refit from parts")
+        with TemporaryDirectory() as cache:
+            launch(browser, "mnist-5k", cache)  # compiles, if this is a new install
+        header("Data", "First launch", "Second launch", "To the first slider's scores")
         for data in ("mnist-5k", "mnist"):
-            if data == "mnist-5k":
-                launch(browser, data)  # a first launch compiles
-            launched = launch(browser, data)
-            moves = [median(times) for times in slider_times(browser, data).values()]
-            X = hl.split(hl.datasets.load(data)).database.features
-            refit, _ = best_time(lambda X=X: imh_from_parts(X, 32), 1)
-            row(data, *map(duration, [*launched, *moves, refit]))
+            launches(browser, data)
+        header("Data", "Slider", "Fitted on release", "After a pause", "Refit from parts")
+        for data in ("mnist-5k", "mnist"):
+            sliders(browser, data)
+        crowd(browser)

@@ -15,6 +15,8 @@ from .matches import Matches
 from .packing import as_words, check_codes, check_length
 from .spherical import spherical_search
 
+DISTANCES = ("hamming", "spherical")
+
 _QUERY_BATCH = 4096
 
 
@@ -102,7 +104,7 @@ class HammingIndex:
         database, words = self._database, self._words(queries)
         k = min(check_integer("k", k), len(database.codes))
         if distance != "hamming":
-            check_choice("distance", distance, ["hamming", "spherical"])
+            check_choice("distance", distance, DISTANCES)
             return spherical_search(words, as_words(database.codes), k)
         distances, rows = np.empty((len(words), k), np.int32), np.empty((len(words), k), np.int64)
         for batch in spans(len(words), _QUERY_BATCH):

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from .._runtime.checks import check_choice, check_integer
 from .._runtime.threads import spans
+from ..codes.index import DISTANCES
 from ..codes.packing import as_words, check_codes, count_distinct
 from ..codes.spherical import spherical_distances
 from .average_precision import expected_hits
@@ -54,7 +55,7 @@ def evaluate(
     """
     codes = check_codes(codes, "codes")
     query_codes = check_codes(query_codes, "query_codes", codes.shape[1])
-    check_choice("distance", distance, ["hamming", "spherical"])
+    check_choice("distance", distance, DISTANCES)
     truth = Relevance(len(query_codes), len(codes), query_labels, labels, neighbors)
     k, radius = min(check_integer("k", k), len(codes)), check_integer("radius", radius, 0)
     queries, words, n_bins = as_words(query_codes), as_words(codes), 8 * codes.shape[1] + 1

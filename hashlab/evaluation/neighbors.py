@@ -11,6 +11,8 @@ from .._runtime.checks import check_choice, check_integer
 from .._runtime.stages import stage
 from .._runtime.threads import run_all, spans
 
+VECTOR_METRICS = ("euclidean", "cosine")
+
 
 def nearest_neighbors(
     queries: ArrayLike, X: ArrayLike, k: int = 10, *, metric: str = "euclidean"
@@ -35,7 +37,7 @@ def nearest_neighbors(
 
 def check_vectors(queries: Any, X: Any, metric: str) -> tuple[np.ndarray, np.ndarray]:
     """Return the queries and X as finite arrays of one width."""
-    check_choice("metric", metric, ["euclidean", "cosine"])
+    check_choice("metric", metric, VECTOR_METRICS)
     queries, X = check_array(queries, input_name="queries"), check_array(X, input_name="X")
     if queries.shape[1] != X.shape[1]:
         raise ValueError(f"The queries have {queries.shape[1]} features, but X has {X.shape[1]}.")

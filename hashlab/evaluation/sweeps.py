@@ -12,6 +12,7 @@ import pandas as pd
 from tqdm.auto import tqdm
 
 from .._runtime.checks import check_choice, check_integer
+from ..codes.index import DISTANCES
 from ..data import datasets
 from ..data.dataset import Dataset
 from ..methods.registry import label_of, make_model, parameter_paths
@@ -76,7 +77,7 @@ def sweep(
     >>> table = sweep("mnist-5k", ["IMH-tSNE", "ITQ"], n_bits=[16, 32], n_neighbors=[2, 5])
     """
     data = datasets.load(data) if isinstance(data, str) else data
-    check_choice("distance", distance, ["hamming", "spherical"])
+    check_choice("distance", distance, DISTANCES)
     seeds = seeds if isinstance(seeds, Iterable) else range(check_integer("seeds", seeds))
     seeds = list(dict.fromkeys(check_integer("A seed", seed, 0) for seed in seeds))
     cells = _plan(_named(methods), grid, seeds)

@@ -45,7 +45,7 @@ def _spread(rows: pd.DataFrame, column: str, color: str) -> Spec:
     return {"array": _numbers(rows, f"{column}_std"), "thickness": 1, "width": 3, "color": color}
 
 
-def _captioned(spec: Spec, table: pd.DataFrame) -> Spec:
+def _captioned(spec: Spec, table: pd.DataFrame, yshift: int = 0) -> Spec:
     """Show the protocol on hover, where the table carries one."""
     if "protocol" in table and len(table):
         hover = "<br><br>".join(
@@ -57,7 +57,7 @@ def _captioned(spec: Spec, table: pd.DataFrame) -> Spec:
             "showarrow": False,
             "font": {"size": 11},
         }
-        place = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "opacity": 0.7}
+        place = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "yshift": yshift, "opacity": 0.7}
         spec["layout"].setdefault("annotations", []).append(note | place)
     return spec
 
@@ -122,8 +122,8 @@ def bars(table: pd.DataFrame, y: str = "map") -> Spec:
         )
     names = axis(autorange="reversed", showgrid=False, ticksuffix=" ", dtick=1, type="category")
     page = layout(axis(y), names, showlegend=False, annotations=labels)
-    page |= {"bargap": 0.3, "height": 70 + 40 * len(traces)}
-    return _captioned({"data": traces, "layout": page}, table)
+    page |= {"bargap": 0.3, "height": 70 + 36 * len(traces)}
+    return _captioned({"data": traces, "layout": page}, table, yshift=-40)  # clear of the last bar
 
 
 @figure

@@ -120,6 +120,7 @@ class figure(Generic[Arguments]):
 
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> go.Figure:
         spec = self.spec(*args, **kwargs)
-        spec["layout"] = {"height": 400} | spec["layout"]
+        in_legend = len(spec["data"]) if spec["layout"].get("showlegend") else 0
+        spec["layout"] = {"height": 400 + 14 * max(0, in_legend - 4)} | spec["layout"]
         spec["layout"] |= {"paper_bgcolor": "white", "plot_bgcolor": "white"}
         return go.Figure(spec)

@@ -17,6 +17,7 @@ from ..data.images import ImageFiles
 from ..data.readers.choices import Choices
 from ..data.readers.folder import described
 from ..data.reading import open_source
+from ..evaluation.neighbors import VECTOR_METRICS
 from ..methods.registry import label_of, make_model, parameter_paths
 from .archive import Blocks
 from .changes import digests_of, earlier_rows
@@ -93,7 +94,7 @@ def build_index(
             keep_features=keep_features is not False,
             seed=seed,
         )
-        check_choice("metric", settings.metric, ["euclidean", "cosine"])
+        check_choice("metric", settings.metric, VECTOR_METRICS)
         index, summary = _update(None if refit else old, data, settings, scheduler)
         save(index, path)
         del index  # the saved one is mapped, and need not share memory with this

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import linalg
 from scipy.spatial.distance import cdist, pdist
+from scipy.stats import norm
 from sklearn.decomposition import PCA
 from sklearn.svm import LinearSVC
 
@@ -164,3 +165,14 @@ def test_whrank_orders_ties_and_finds_more_true_neighbours(mnist):
 
     weighted = ranker.search(index, queries, 10, ties_only=False)
     assert recall(plain[1]) + 0.01 < recall(ordered[1]) < recall(weighted[1])
+
+
+def test_whrank_weighs_a_bit_by_the_odds_that_a_neighbour_keeps_it(digits):
+    X, queries = digits.database.features, digits.queries.features
+    model = hl.ITQ(16, random_state=0).fit(X)
+    ranker, values = hl.WhRank(model, random_state=0).fit(X), model.project(queries)
+    neighbour = norm(values + ranker.shift_, ranker.spread_)
+    odds = np.where(values > 0, 1, -1) * (neighbour.logsf(0) - neighbour.logcdf(0))
+    unclipped = abs(odds) < 15
+    assert unclipped.mean() > 0.9
+    assert np.allclose(ranker.bit_weights(queries)[unclipped], odds[unclipped], atol=1e-4)
