@@ -31,14 +31,16 @@ const frame = () => new Promise(requestAnimationFrame)
 """
 WHOLE = f"""async () => {{ {PRELUDE}
     const has = (selector, count) => all(selector).length === count
-    while (!(has(".hl-code", 3) && has(".stale", 0) && has(".point", 15) && has(".query", 2)))
+    const scored = () => all(".hl-title b").filter((score) => score.textContent).length === 4
+    while (!(scored() && has(".point", 15) && has(".level", 1) && has(".query", 2)))
         await new Promise((resume) => setTimeout(resume, 40))
     await frame()
 }}"""
 MOVE = f"""async ([title, place]) => {{ {PRELUDE}
     const slider = all("label").find((label) => label.textContent === title).control
     const results = all(".results")[0].shadowRoot
-    const scores = () => [...results.querySelectorAll(".hl-title")].map((t) => t.textContent).join()
+    const scores = () => [...results.querySelectorAll(".hl-title:has(.hl-code)")]
+        .map((title) => title.textContent + title.lastElementChild.title).join()
     if (slider.valueAsNumber === place) return null
     const before = scores(), start = performance.now()
     slider.value = place

@@ -1,6 +1,7 @@
 """Real servers and real Chromium."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -60,5 +61,7 @@ def wait_until_whole(page, n_points=15):
     """Wait for the first screen's results, curves and both maps."""
     expect(page.locator(".hl-strip:not(.stale) .hl-code")).to_have_count(3)
     expect(page.locator(".curves .point")).to_have_count(n_points)
+    expect(headline(page, "Exact search")).to_contain_text("mAP")
     expect(page.locator(".map .query")).to_have_count(2)
-    expect(page.get_by_text("Drawing the map")).to_have_count(0)
+    expect(page.get_by_text(re.compile("Drawing the map|Computing"))).to_have_count(0)
+    expect(page.locator(".map [aria-busy=true]")).to_have_count(0)

@@ -63,13 +63,13 @@ class Split:
         near = evaluate(query_codes, codes, neighbors=self.neighbors, **options) if recall else None
         return replace(scores, neighbor_recall=near.neighbor_recall if near else None)
 
-    def score_exact(self, transform: Any = None) -> Scores:
+    def score_exact(self, transform: Any = None, *, recall: bool = True) -> Scores:
         """Score exact search on the features, or on what the function `transform` makes of them."""
         sides = [self.queries.features, self.database.features]
         queries, X = sides if transform is None else map(transform, sides)
         metric = self.metric if transform is None else "euclidean"
-        scores = evaluate_exact(queries, X, **self._truth(True), k=self.k, metric=metric)
-        if self.relevance == "labels":
+        scores = evaluate_exact(queries, X, **self._truth(recall), k=self.k, metric=metric)
+        if self.relevance == "labels" or not recall:
             return scores
         near = evaluate_exact(queries, X, neighbors=self.neighbors, k=self.k, metric=metric)
         return replace(scores, neighbor_recall=near.neighbor_recall)

@@ -44,7 +44,9 @@ class Catalog:
                 name, [_AS_GIVEN] if name == "siftsmall" else [*_FOR_PICTURES]
             )
         self._others: LRUCache[tuple[str, str], Source] = LRUCache(3)
-        self._loading = Lock()
+        # A lock each, so that one visitor's slow choice holds up nobody else's.
+        self._loading = {(n, d): Lock() for n, ds in self.descriptors.items() for d in ds}
+        self._looking = Lock()
 
     def is_own(self, name: str, descriptor: str) -> bool:
         """Tell whether a choice is the data that the server was started with."""
@@ -56,9 +58,14 @@ class Catalog:
             raise ValueError(f"{name!r} with {descriptor!r} is not offered here.")
         if self.is_own(name, descriptor):
             return self.own.workspace()
-        with self._loading:
-            if (name, descriptor) not in self._others:
+        key = name, descriptor
+        with self._loading[key]:
+            with self._looking:
+                source = self._others.get(key)
+            if source is None:
                 given, columns = (self._given, self._columns) if name == self.first else (name, {})
                 chosen = None if descriptor == _AS_GIVEN else descriptor
-                self._others[name, descriptor] = load_source(given, chosen, **columns)
-            return self._others[name, descriptor].workspace()
+                source = load_source(given, chosen, **columns)
+                with self._looking:
+                    self._others[key] = source
+        return source.workspace()

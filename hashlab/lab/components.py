@@ -27,19 +27,34 @@ class Component(JSComponent):
         super().__init__(**{"margin": 0} | params)
 
 
-class Html(Component):
+class Pane(Component):
+    """A component that shows something computed. While `busy`, that is out of date, and dimmed."""
+
+    busy = param.Boolean(False)
+
+    __abstract = True
+
+
+class Html(Pane):
     """HTML that the server has escaped. Pressing an element with ``data-key`` sets `pressed`."""
 
     html = param.String("")
-    busy = param.Boolean(False)
     pressed = param.String("")
 
-    _esm = script("html")
+    _esm = script("dim", "html")
 
     def _handle_msg(self, data: Any) -> None:
         with param.discard_events(self):
             self.pressed = ""
         self.pressed = str(data)
+
+
+class Line(Component):
+    """Keeps the address at `search`, and covers the page if the server goes away."""
+
+    search = param.String("")
+
+    _esm = script("line")
 
 
 class Slider(Component):

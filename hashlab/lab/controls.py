@@ -35,19 +35,24 @@ def slider(state: State, name: str) -> Slider:
         widget.param.update(
             options=list(state.workspace.ladder(name) if state.workspace else LADDERS[name]),
             value=getattr(state, name),
-            unused=name in SLIDERS and state.workspace is not None and not is_used(),
+            unused=state.workspace is not None and not is_used(),
         )
 
     def is_used() -> bool:
         from .menu import settings_of
 
-        return any(name in settings_of(method, state.settings()) for method in state.methods)
+        explained = state.tab == "How it works"  # always shows IMH and Gemb
+        return (
+            explained
+            or name not in SLIDERS
+            or any(name in settings_of(method, state.settings()) for method in state.methods)
+        )
 
     def lead(event: Any) -> None:
         if event.new in widget.options:
             setattr(state, name, event.new)
 
-    state.param.watch(follow, [name, "workspace", "methods"])
+    state.param.watch(follow, [name, "workspace", "methods", "tab"])
     widget.param.watch(lead, "value")
     follow()
     return widget
@@ -121,9 +126,9 @@ def sidebar(state: State) -> pn.Column:
     )
 
 
-def method_choice(state: State, label: str) -> Select:
+def method_choice(state: State) -> Select:
     """Return a menu of the chosen methods."""
-    menu = Select(label=label)
+    menu = Select(label="Method")
 
     def follow(*_: object) -> None:
         names = list(state.methods) or ["ITQ"]

@@ -110,8 +110,10 @@ class Dashboard(pn.viewable.Viewer):
 
     async def _load(self, request: Request) -> None:
         state = self.state
+        if state.workspace is not None:
+            state.workspace = None
         if not self.results.recalled:
-            self._message.html = f"Loading {escape(state.data)}…"
+            self._message.html = f"Loading {escape(state.data)}, {escape(state.descriptor)}…"
         state.enter(await request.now(state.catalog.workspace, state.data, state.descriptor))
         self._show_frame()
 
@@ -125,7 +127,7 @@ class Dashboard(pn.viewable.Viewer):
         if self.state.tab not in _LATER_TABS:
             layouts = [self._top_row, self.results.layout]
         elif self.state.workspace is None:
-            layouts = [text('<p class="waiting">Loading the methods…</p>')]
+            layouts = [text('<p class="waiting">Loading…</p>')]
         else:
             names = _LATER_TABS[self.state.tab]
             for name in [name for name in names if name not in vars(self)]:

@@ -11,10 +11,11 @@ import panel as pn
 import param
 from panel.io.resources import DIST_DIR, LOCAL_DIST
 
-from ..plots.theme import SYMBOL_PATHS
-from .components import Component, script
+from ..plots.theme import SYMBOL_PATHS, axis, layout
+from .components import Pane, script
 
 _SYMBOLS = f"const SYMBOLS = {json.dumps(SYMBOL_PATHS)}\n"
+BLANK = {"data": [], "layout": layout(axis(visible=False), axis(visible=False))}
 
 
 def drawing_of(spec: dict[str, Any]) -> str:
@@ -24,7 +25,7 @@ def drawing_of(spec: dict[str, Any]) -> str:
     return to_json_plotly(spec)
 
 
-class Drawing(Component):
+class Drawing(Pane):
     """What the kinds of figure share."""
 
     drawing = param.String("")
@@ -49,7 +50,7 @@ class Figure(Drawing):
     library = param.String("", doc="Plotly's address; in a notebook, pn.extension brings it.")
     legend = param.Boolean(True)
 
-    _esm = script("figure")
+    _esm = script("dim", "figure")
 
     def __init__(self, **params: Any) -> None:
         super().__init__(**params)
@@ -61,7 +62,7 @@ class Figure(Drawing):
 class CurveFigure(Drawing):
     """A `plots.curves` figure. Clicking it sends the nearest value of x."""
 
-    _esm = _SYMBOLS + script("shapes", "curves")
+    _esm = _SYMBOLS + script("dim", "shapes", "curves")
 
 
 class MapFigure(Drawing):
@@ -72,10 +73,10 @@ class MapFigure(Drawing):
 
     tip = param.String("")
 
-    _esm = _SYMBOLS + script("shapes", "scatter", "map")
+    _esm = _SYMBOLS + script("dim", "shapes", "scatter", "map")
 
 
 class ReplayFigure(Drawing):
     """A `plots.scatter_map` figure with ``frames``, which can be played or stepped through."""
 
-    _esm = _SYMBOLS + script("shapes", "scatter", "replay")
+    _esm = _SYMBOLS + script("dim", "shapes", "scatter", "replay")

@@ -1,5 +1,6 @@
 """The methods that a page offers, and which of the sliders each of them takes."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -8,6 +9,13 @@ from ..methods.registry import METHODS, make_model, parameter_paths
 from .settings import LADDERS
 
 _AFTER_GEMB = ("ITQ", "BA", "SH", "SpH")
+LETTERS = {
+    "n_base": "m",
+    "n_neighbors": "k",
+    "n_gaussians": "N",
+    "n_bits": "bits",
+    "alpha": "\N{GREEK SMALL LETTER ALPHA}",
+}
 _SUMMARIES = {
     "AtlasHash": "Keeps classes and neighbours",
     "AtlasHash-neighbors": "Keeps neighbours only",
@@ -46,6 +54,13 @@ def families() -> dict[str, dict[str, str]]:
         family = grouped.get(name.partition("-")[0], grouped["Others"])
         family[name] = _SUMMARIES.get(name, "")
     return grouped
+
+
+def in_page_words(message: str) -> str:
+    """Rewrite a method's error with the sliders' letters for its parameters."""
+    words = LETTERS | {"n_samples": "items", "n_features": "features"}
+    plain = re.sub(r"\bn_\w+", lambda name: words.get(name[0], name[0]), message)
+    return plain.removeprefix("ValueError: ").replace("=", " = ")
 
 
 def maker_of(method: str) -> Any:

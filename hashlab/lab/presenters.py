@@ -27,11 +27,15 @@ def results_strip(
     except ValueError as error:
         return Strip(method, error=str(error))
     distances, rows = workspace.search(run, query, N_RESULTS)
+    # A caption has room for three digits.
+    farthest = distances.max(initial=0)
+    power = 0 if run or not farthest or 1 <= farthest < 999 else -int(np.floor(np.log10(farthest)))
+    distances = distances * 10.0**power
     tiles = [
         tile_of(
             workspace.split.database,
             row,
-            f"{distance:.0f}" if run or distance >= 10 else f"{distance:.2g}",
+            f"{distance:.0f}" if run or distance >= 9.95 else f"{distance:.1f}",
             right=right,
             key=str(workspace.n_queries + row),
         )
@@ -40,7 +44,9 @@ def results_strip(
         )
     ]
     if run is None:
-        return Strip(method, tiles, note=f"{4 * workspace.data.features.shape[1]:,} bytes an item")
+        score, note = workspace.known_exact_map(), f"{4 * query.data.features.size:,} bytes an item"
+        note += f"\nDistances \N{MULTIPLICATION SIGN} {10.0**power:g}" if power else ""
+        return Strip(method, tiles, "" if score is None else f"mAP {score:.3f}", note)
     code = run.model.transform(query.data.features)[0]
     for tile, bits in zip(tiles, unpack(run.index.codes[rows], len(code)), strict=True):
         tile.differing = np.flatnonzero(bits != code).tolist()
@@ -50,7 +56,8 @@ def results_strip(
 
 def query_tile(query: Query) -> Tile:
     """Return the query's picture, captioned with its class."""
-    return tile_of(query.data, 0, query.data.label_name(0) or str(query.data.ids[0]))
+    data = query.data
+    return tile_of(data, 0, "" if data.images is None else data.label_name(0) or str(data.ids[0]))
 
 
 def map_spec(
@@ -97,8 +104,10 @@ async def curve_tables(
     def table() -> tuple[pd.DataFrame, int]:
         varies = {method: axis in settings_of(method, settings) for method in methods}
         rows = [(m, v if varies[m] else None, maps[m, v]) for m, v in points if (m, v) in maps]
+        exact = workspace.known_exact_map()
+        rows += [] if exact is None else [(EXACT, None, exact)]
         frame = pd.DataFrame(rows, columns=["method", axis, "map"])
-        return frame.astype({axis: float, "map": float}), len(points) - len(maps)
+        return frame.astype({axis: float, "map": float}), len(points) - len(maps) + (exact is None)
 
     yield table()
     for method, value in [point for point in points if point not in maps]:
@@ -107,4 +116,7 @@ async def curve_tables(
             maps[method, value] = run.scores.map
         except ValueError:  # an impossible setting leaves a gap in that method's line
             maps[method, value] = np.nan
+        yield table()
+    if workspace.known_exact_map() is None:
+        await request.later(workspace.exact_map)
         yield table()

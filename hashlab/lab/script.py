@@ -11,6 +11,7 @@ split = hl.split(data, seed=0)
 for name, model in models.items():
     scores = split.score(split.fit(model))
     print(f"{name}: mAP {scores.map:.3f}, {scores.n_distinct:,} distinct codes")
+print(f"Exact search: mAP {split.score_exact().map:.3f}")
 print(split.protocol)"""
 _CURVES = """\
 # The curves
@@ -23,11 +24,11 @@ table = hl.sweep(data, models, seeds={seeds})
 print(table[["method", "map", "map_std", "radius_f1", "neighbor_recall"]])"""
 
 
-def python_for(state: State) -> str:
-    """Return a script that prints the figures of the tabs Explore and Compare."""
-    if not state.methods:
-        return "# Choose at least one method."
-    taken = {method: settings_of(method, state.settings()) for method in state.methods}
+def python_for(state: State, methods: list[str]) -> str:
+    """Return a script that prints the figures of the tabs Explore and Compare for some methods."""
+    if not methods:
+        return "# Choose a method that can run with these settings."
+    taken = {method: settings_of(method, state.settings()) for method in methods}
     setup = [f"data = {state.workspace.code}", "models = {"]
     for method, own in taken.items():
         arguments = "".join(f"{name}={value}, " for name, value in own.items())

@@ -1,13 +1,12 @@
 """Serving the dashboard."""
 
-import gc
 import ipaddress
+import os
 import sys
 import threading
 import warnings
 import webbrowser
-from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -16,7 +15,9 @@ import panel as pn
 from ..data.datasets import DEFAULT
 from .ahead import look_ahead
 from .catalog import Catalog
+from .components import Line
 from .dashboard import Dashboard
+from .jobs import Job, Request
 from .openings import Openings
 from .settings import DEFAULT_METHODS, DEFAULTS
 
@@ -43,15 +44,13 @@ def page(
         name: values[0].decode(errors="replace") for name, values in pn.state.session_args.items()
     }
     dashboard = Dashboard(catalog or _default_catalog(DEFAULT), url, openings)
-    state, location = dashboard.state, pn.state.location
+    state, line = dashboard.state, Line(styles={"position": "absolute"})
     dashboard.layout.param.update(height=None, sizing_mode="stretch_both", min_height=620)
     dashboard.layout.styles = dashboard.layout.styles | {"height": "100vh"}
-
-    def write_url(*_: object) -> None:
-        if location is not None:
-            location.search = "?" + urlencode(state.to_url())
-
-    state.param.watch(write_url, list(state.to_url()))
+    dashboard.layout.append(line)
+    state.param.watch(
+        lambda *_: setattr(line, "search", f"?{urlencode(state.to_url())}"), list(state.to_url())
+    )
     pn.state.on_session_destroyed(dashboard.close)
     if ahead:
         pn.state.on_session_destroyed(look_ahead(state).cancel)
@@ -67,7 +66,7 @@ def serve(
     show: bool,
     ahead: bool,
 ) -> None:
-    """Serve the dashboard until Ctrl-C."""
+    """Serve the dashboard until Ctrl-C, which ends the process."""
     try:
         interface = ipaddress.ip_address("127.0.0.1" if address == "localhost" else address)
     except ValueError:
@@ -85,6 +84,7 @@ def serve(
         server = pn.serve(
             lambda: page(catalog, openings, ahead), port=port, address=str(interface),
             websocket_origin=origins, title="hashlab", show=False, start=False, verbose=False,
+            location=False,
         )  # fmt: skip
     except OSError as error:
         raise OSError(
@@ -92,20 +92,18 @@ def serve(
         ) from None
     # Bokeh says this, to no purpose, at the first click in a tab that was built later.
     warnings.filterwarnings("ignore", "reference already known")
-    warming = threading.Timer(_HEAD_START_SECONDS, _warm_up, [catalog])
-    warming.daemon = True
-    warming.start()
+    warming = Job(partial(_warm_up, catalog), on_error=lambda _: None)  # a page will show it
+    server.io_loop.call_later(_HEAD_START_SECONDS, warming.start)
     print(f"hashlab is at http://{origins[0]}", flush=True)
     print("Press Ctrl-C to stop.", file=sys.stderr)
     if show:
         threading.Thread(target=webbrowser.open, args=[f"http://{origins[0]}"], daemon=True).start()
     server.run_until_shutdown()
+    os._exit(0)  # without waiting for a fit or the compiler; every file is written atomically
 
 
-def _warm_up(catalog: Catalog) -> None:
+async def _warm_up(catalog: Catalog, request: Request) -> None:
     """Import the methods and fit the first ones, whether or not a page has asked yet."""
-    with suppress(ValueError):  # a page will meet the same error, and show it
-        workspace = catalog.own.workspace()
-        for method in DEFAULT_METHODS:
-            workspace.run(method, workspace.allowed(DEFAULTS))
-    gc.freeze()
+    workspace = await request.now(catalog.own.workspace)
+    for method in DEFAULT_METHODS:
+        await request.later(workspace.run, method, workspace.allowed(DEFAULTS))

@@ -11,6 +11,7 @@ from ..data.dataset import Dataset
 from ..data.images import ImageFiles
 from ..data.reading import read
 from ..storage.archive import file_of, is_archive
+from .settings import DEFAULT_METHODS
 
 if TYPE_CHECKING:
     from .workspace import Workspace
@@ -26,15 +27,17 @@ class Source:
     data : Dataset
     code : str
         The Python expression that loads it.
+    start : dict of str, optional
+        Settings that pages start with, as in their address.
     """
 
-    def __init__(self, data: Dataset, code: str) -> None:
+    def __init__(self, data: Dataset, code: str, start: dict[str, str] | None = None) -> None:
         if len(data) < MIN_ITEMS:
             raise ValueError(f"The dashboard needs at least {MIN_ITEMS} items, got {len(data)}.")
         if len(data) > MAX_ITEMS:
             step = -(-len(data) // MAX_ITEMS)
             data, code = data.take(slice(0, None, step)), f"{code}.take(slice(0, None, {step}))"
-        self.data, self.code = data, code
+        self.data, self.code, self.start = data, code, start or {}
         self._workspace: Workspace | None = None
         self._building = Lock()
 
@@ -69,7 +72,8 @@ def load_source(given: Any, descriptor: str | None = None, **columns: Any) -> So
         if index.features is None:
             raise ValueError(f"{given} was built without its descriptors; serve its data instead.")
         data = replace(index.dataset(), name=Path(given).name)
-        return Source(data, f"hl.load({str(given)!r}).dataset()")
+        start = {"methods": ",".join([index.method, *DEFAULT_METHODS]), "n_bits": str(index.n_bits)}
+        return Source(data, f"hl.load({str(given)!r}).dataset()", start)
     options: dict[str, Any] = ({"descriptor": descriptor} if descriptor else {}) | columns
     arguments = ", ".join([repr(str(given)), *(f"{k}={v!r}" for k, v in options.items())])
     return Source(read(given, **options), f"hl.read({arguments})")

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # What the fitted models depend on: as the visitor chooses it, and as views watch it.
 MODEL_CHOICES = ("data", "descriptor", "methods", *LADDERS)
 MODEL_INPUTS = ("workspace", "methods", *LADDERS)
+RESULT_INPUTS = (*MODEL_INPUTS, "item", "upload")
 _IN_URL = (*MODEL_CHOICES, "axis", "space", "show_base", "item", "seeds", "tab", "dark")
 
 
@@ -50,7 +51,7 @@ class State(param.Parameterized):
     tab: Any = param.Selector(objects=list(TABS))
     dark = param.Boolean(False)
 
-    workspace: Any = param.Parameter(doc="None until the data and the methods have loaded.")
+    workspace: Any = param.Parameter(doc="None while the data or the methods are loading.")
     upload: Any = param.Parameter(doc="A Query that takes the place of the chosen item.")
     message = param.String("")
     results_shown = param.Event(doc="Curves and maps wait for this, to leave the results the CPU.")
@@ -62,6 +63,7 @@ class State(param.Parameterized):
         self.catalog = catalog
         self.param.data.objects = list(catalog.descriptors)
         self.data = catalog.first
+        url = {**catalog.own.start, **url}
         for name in _IN_URL:
             with suppress(KeyError, ValueError):  # a mistyped link still opens
                 setattr(self, name, self._parse(name, url[name]))
@@ -77,7 +79,7 @@ class State(param.Parameterized):
     @param.depends("data", watch=True)
     def _offer_descriptors(self) -> None:
         self.param.descriptor.objects = offered = self.catalog.descriptors[self.data]
-        self.descriptor = self.descriptor if self.descriptor in offered else offered[0]
+        self.descriptor = offered[0]  # another could take minutes on this data
 
     @param.depends("item", watch=True)
     def _forget_upload(self) -> None:

@@ -54,15 +54,18 @@ def sliders(data: Any = DEFAULT, methods: Any = tuple(DEFAULT_METHODS)) -> Any:
     async def refresh(request: Request) -> None:
         now, along = settings | {name: slider.value for name, slider in controls.items()}, axis
         query = workspace.query(item.value)
-        rows = [
-            await request.now(results_strip, workspace, m, now, query) for m in [*methods, EXACT]
-        ]
-        strips.value = render_strips(rows, query_tile(query))
+
+        def draw() -> str:
+            rows = [results_strip(workspace, name, now, query) for name in [*methods, EXACT]]
+            return render_strips(rows, query_tile(query))
+
+        strips.value = await request.now(draw)
         async for table, _ in curve_tables(request, workspace, methods, now, along):
             drawn = curves(table, along, mark=now[along], ticks=workspace.ladder(along))
             figure.data = []
             figure.add_traces(drawn.data)
             figure.update_layout(drawn.layout.to_plotly_json() | {"height": 300}, overwrite=True)
+        strips.value = await request.later(draw)  # exact search has its score by now
 
     def show_error(message: str) -> None:
         strips.value = str(escape(message))

@@ -19,7 +19,7 @@ from ..evaluation.scores import Scores
 from ..evaluation.splits import split
 from ..methods.encoding import encode
 from ..methods.registry import full_name, make_model
-from .menu import maker_of, settings_of
+from .menu import in_page_words, maker_of, settings_of
 from .settings import LADDERS
 
 _stages, results = StageCache(2**26), Memo(2**27)
@@ -90,7 +90,19 @@ class Workspace:
             )
 
         own = settings_of(method, settings)
-        return results.get(self.key_of(method, settings), compute)
+        try:
+            return results.get(self.key_of(method, settings), compute)
+        except ValueError as error:
+            raise ValueError(f"{method} cannot run: {in_page_words(str(error))}") from error
+
+    def exact_map(self) -> float:
+        """Return the mAP of exact search on the features."""
+        key = (self.key, "exact mAP")
+        return results.get(key, lambda: self.split.score_exact(recall=False).map)
+
+    def known_exact_map(self) -> float | None:
+        """Return `exact_map` if it needs no computing."""
+        return results.peek((self.key, "exact mAP"))
 
     def known_run(self, method: str, settings: Mapping[str, Any]) -> Run | None:
         """Return a run if it needs no computing."""
@@ -116,7 +128,7 @@ class Workspace:
             raise ValueError(f"The upload cannot be used: {error}.") from None
         preview = np.asarray(open_image(io.BytesIO(content), PREVIEW_SIZE))
         features = descriptor.compute(prepared[None])
-        return Query(Dataset(features, None, preview[None], np.array(["your picture"])))
+        return Query(Dataset(features, None, preview[None], np.array(["upload"])))
 
     def search(self, run: Run | None, query: Query, k: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the distances and rows of a query's results, by a run or by exact search."""

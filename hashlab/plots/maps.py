@@ -7,6 +7,8 @@ import numpy as np
 
 from .theme import CLASS_COLORS, GREY, Spec, as_text, axis, figure, layout, marker_of
 
+_MOST_NAMES = 15
+
 
 @figure
 def scatter_map(
@@ -18,7 +20,7 @@ def scatter_map(
     base: np.ndarray | None = None,
     title: str = "",
 ) -> Spec:
-    """Draw items as points, coloured by class, with each class's name at its middle.
+    """Draw items as points, coloured by class, with the 15 largest classes' names on them.
 
     Parameters
     ----------
@@ -46,7 +48,8 @@ def scatter_map(
         scale = [[i / last, color] for i, color in enumerate(colors)]
         dots |= {"color": (numbers % (last + 1)).astype(np.uint8), "colorscale": scale}
         dots |= {"cmin": 0, "cmax": last}
-        for i, name in enumerate(classes if len(classes) <= 20 else []):
+        largest = np.sort(np.argsort(-np.bincount(numbers), kind="stable")[:_MOST_NAMES])
+        for i, name in zip(largest, classes[largest], strict=True):
             x, y = _densest(points[numbers == i])
             look: Spec = {"bgcolor": "rgba(255,255,255,0.8)", "font": {"color": "#222", "size": 12}}
             look |= {"bordercolor": colors[i % (last + 1)], "showarrow": False}

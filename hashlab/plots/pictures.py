@@ -40,6 +40,12 @@ class Tile:
     right: bool | None = None
     key: str | None = None  # makes the tile a button
     differing: list[int] = field(default_factory=list)  # the bits that are not the query's
+    label: str = ""
+
+    @property
+    def title(self) -> str:
+        """The name with the class."""
+        return f"{self.name} ({self.label})" if self.label else self.name
 
 
 @dataclass
@@ -71,9 +77,8 @@ def data_uri(image: np.ndarray) -> str:
 
 def tile_of(data: Dataset, row: int, caption: str = "", **more: Any) -> Tile:
     """Return the tile of one item of a data set."""
-    label = data.label_name(row)
-    name = f"{data.ids[row]} ({label})" if label else str(data.ids[row])
-    return Tile(None if data.images is None else data.images[int(row)], name, caption, **more)
+    image = None if data.images is None else data.images[int(row)]
+    return Tile(image, str(data.ids[row]), caption, label=data.label_name(row), **more)
 
 
 def render_strips(

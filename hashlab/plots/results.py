@@ -116,7 +116,7 @@ def bars(table: pd.DataFrame, y: str = "map") -> Spec:
         bar = {"type": "bar", "orientation": "h", "y": [name], "x": [value], "name": name}
         traces.append(bar | {"marker": marker, "error_x": spread, "hoverinfo": "skip"})
         end = value + (spread.get("array", [0])[0] or 0)
-        text = f"{value:,.0f}" if value >= 100 or value == round(value) else f"{value:.3f}"
+        text = f"{value:,.0f}" if y in ("bytes", "n_distinct") else f"{value:.3f}"
         labels.append(
             {"x": end, "y": name, "text": text, "xanchor": "left", "xshift": 4, "showarrow": False}
         )

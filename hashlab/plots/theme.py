@@ -33,8 +33,8 @@ _STYLES = {
     "IMH-tSNE": (0, 0), "Gemb + ITQ": (1, 1), "ITQ": (2, 2), "AtlasHash": (5, 5),
     "IMH-LE": (4, 3), "IMH-LE-B": (3, 4), "IMH-SNE": (1, 3), "IMH-LLE": (2, 4),
     "IMH-elastic": (6, 1), "IMH-diffusion": (7, 2), "IMH-PCA": (8, 6), "IMH-rotated": (5, 7),
-    "IMH-supervised": (9, 5), "AGH": (3, 0), "AGH-2": (8, 1), "SH": (6, 3), "SpH": (7, 4),
-    "PCAH": (9, 6), "LSH": (9, 0), "STH": (5, 3), "BRE": (1, 7), "BA": (4, 1), "KMH": (6, 6),
+    "IMH-supervised": (4, 5), "AGH": (3, 0), "AGH-2": (8, 1), "SH": (6, 3), "SpH": (7, 4),
+    "PCAH": (3, 6), "LSH": (9, 0), "STH": (5, 3), "BRE": (1, 7), "BA": (4, 1), "KMH": (6, 6),
     "CompressedHash": (0, 7), "Gemb + BA": (3, 2), "AtlasHash-neighbors": (8, 5),
     "Gemb + SH": (8, 3), "Gemb + SpH": (4, 4), "Exact search": (9, 1),
 }  # fmt: skip

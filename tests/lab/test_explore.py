@@ -60,6 +60,8 @@ def test_the_curves_stand_on_their_axis_and_move_the_slider(visit, url, mnist):
     page = visit(url + "?methods=ITQ")
     points = page.locator(".curves .point")
     expect(points).to_have_count(5)
+    expect(page.get_by_text("Higher is better")).to_be_visible()
+    expect(headline(page, "Exact search")).to_have_text(f"mAP {mnist.score_exact().map:.3f}")
     ticks = page.locator(".curves text[text-anchor=end]").all_text_contents()
     grid = [float(line.get_attribute("y1")) for line in page.locator(".curves .grid").all()]
     height = float(re.split("[ ()]", points.nth(1).get_attribute("transform"))[2])
@@ -69,7 +71,7 @@ def test_the_curves_stand_on_their_axis_and_move_the_slider(visit, url, mnist):
 
     column = page.locator('.curves [data-value="16"]')
     column.hover()
-    expect(page.locator(".readout b")).to_have_text(score[4:])
+    expect(page.locator(".readout b").first).to_have_text(score[4:])
     column.click()
     expect(headline(page, "ITQ")).to_have_text(score)
     expect(page.get_by_role("slider", name="Code length")).to_have_attribute("aria-valuetext", "16")
@@ -125,8 +127,9 @@ def test_choosing_data_methods_spaces_and_the_theme(visit, url, digits):
     page.get_by_role("button", name="+ Add").press("Enter")
     page.get_by_role("button", name="Spectral hashing").press("Enter")
     expect(headline(page, "SH")).to_have_text(expected_headline(digits, "SH", n_bits=32))
-    page.get_by_role("button", name="Remove ITQ").click()
+    page.get_by_role("button", name="Remove ITQ").press("Enter")
     expect(page.locator(".hl-strip")).to_have_count(2)
+    expect(page.get_by_role("button", name="+ Add")).to_be_focused()
     page.get_by_label("Map of the").select_option("Hamming codes")
     expect(page.get_by_text("the codes of SH")).to_be_visible()
     page.get_by_label("Base points").check()
@@ -154,12 +157,12 @@ def test_uploads_stay_on_their_page_and_errors_are_messages(visit, url, mnist):
     expect(page.get_by_role("alert")).to_contain_text("limit of 10 MB")
     Image.fromarray(mnist.database.images[9]).save(picture := io.BytesIO(), "png")
     upload(picture.getvalue())
-    expect(query(page)).to_have_attribute("title", "your picture")
+    expect(query(page)).to_have_attribute("title", "upload")
     nearest = page.locator('[data-method="Exact search"] button').first
     expect(nearest).to_have_attribute("data-key", "509")
 
-    expect(other.locator('[data-method="AGH"]')).to_contain_text("n_neighbors must be")
+    expect(other.locator('[data-method="AGH"]')).to_contain_text("AGH cannot run: k must be")
     expect(headline(other, "ITQ")).to_contain_text("mAP")
     expect(other.locator(".chips button")).to_have_count(2)
     for elsewhere in (other, visit(url)):
-        expect(query(elsewhere)).not_to_have_attribute("title", "your picture")
+        expect(query(elsewhere)).not_to_have_attribute("title", "upload")

@@ -54,17 +54,20 @@ def test_a_second_launch_is_whole_before_the_methods_load(visit, blobs, tmp_path
     np.savez(file, features=X[:, :8], labels=labels[::-1])
     with serving(*gated, env=env) as port:
         page = visit(f"http://127.0.0.1:{port}/")
-        expect(page.get_by_text("Fitting the methods")).to_be_visible()
+        expect(page.get_by_text("Loading and fitting")).to_be_visible()
         expect(page.locator(".curves .point, .map .query")).to_have_count(0)
         gate.touch()
+    expect(page.get_by_role("dialog")).to_contain_text("connection to hashlab is lost")
 
 
 def test_an_index_of_photos_can_be_served(visit, photos, tmp_path):
-    hl.build_index(photos, tmp_path / "i.hashlab", "ITQ", descriptor="gist@32")
+    hl.build_index(photos, tmp_path / "i.hashlab", "ITQ", n_bits=16, descriptor="gist@32")
     with serving(*SERVE, tmp_path / "i.hashlab") as port:
         page = visit(f"http://127.0.0.1:{port}/")
         wait_until_whole(page)
         expect(page.locator(".map canvas[data-points='36']")).to_have_count(2)
+        expect(page.locator(".hl-strip").first).to_have_attribute("data-method", "ITQ")
+        expect(page.locator(".curves .current")).to_have_text("16")
 
 
 def test_panel_serve(visit):

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import panel as pn
 import pytest
 
 import hashlab as hl
@@ -51,7 +52,7 @@ def test_the_files_are_bounded_and_may_be_damaged(data, tmp_path, monkeypatch):
 
 def open_page(catalog, store):
     dashboard = hl.lab.Dashboard(catalog, {"methods": "ITQ"}, store)
-    dashboard.results.job.finish()
+    pn.panel(dashboard)  # as a notebook displays it, which draws the first screen
     return dashboard
 
 
@@ -70,6 +71,6 @@ def test_nothing_that_a_visitor_changed_is_kept(data, tmp_path):
     page = open_page(catalog, Openings(catalog.own))
     before = {path: path.read_bytes() for path in tmp_path.glob("opening-*")}
     page.state.upload = page.state.workspace.query(7)
-    page.results.job.finish()
-    assert before
+    pn.panel(page)
+    assert len(before) == 4
     assert {path: path.read_bytes() for path in tmp_path.glob("opening-*")} == before

@@ -46,6 +46,27 @@ def test_compare_with_a_pinned_run(visit, url):
     )
     page.get_by_label("Bars of").select_option("Bytes an item")
     expect(page.locator(".annotation")).to_have_text(["1", "4", "1", "4"])
+    page.get_by_label("Descriptor", exact=True).select_option("gist")
+    names = 2 * ["digits, gist@8"] + 2 * ["digits, grey-pixels@8"]
+    expect(page.locator("tbody td:nth-child(3)")).to_have_text(names)
+    expect(page.locator("td.best")).to_have_count(0)
+
+
+def test_a_method_that_cannot_run_spoils_no_tab(visit, url):
+    page = visit(url + "?data=digits&methods=AGH,ITQ&tab=How+it+works&seeds=2")
+    expect(page.get_by_text("distinct codes")).to_be_visible()
+    page.get_by_role("slider", name="Neighbours k").press("Home")
+    expect(page.get_by_text("AGH cannot run: k must be")).to_be_visible()
+    expect(page.get_by_text("distinct codes")).to_have_count(0)
+    page.get_by_role("button", name="Compare").click()
+    expect(page.locator("tbody tr")).to_have_text([re.compile("k must be"), re.compile("±")])
+    page.get_by_role("button", name="Python and downloads").click()
+    with page.expect_download() as event:
+        page.get_by_role("button", name="Download the table").click()
+    table = pd.read_csv(event.value.path(), dtype=str).set_index("method")
+    assert table["map"].isna().to_dict() == {"AGH": True, "ITQ": False}
+    assert table["n_base"]["AGH"] == "400"
+    assert "AGH" not in page.locator("pre").inner_text()
 
 
 def test_the_python_and_the_downloads_give_the_numbers_on_screen(visit, url, digits, capsys):

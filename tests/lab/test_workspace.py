@@ -1,10 +1,14 @@
+import asyncio
 import itertools
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 import numpy as np
 import pytest
 
 import hashlab as hl
 from hashlab._runtime.memo import Memo
+from hashlab.lab import catalog
 from hashlab.lab.catalog import Catalog
 from hashlab.lab.settings import DEFAULT_METHODS, DEFAULTS, SLIDERS
 from hashlab.lab.workspace import Workspace
@@ -48,3 +52,32 @@ def test_memory_is_bounded():
 def test_visitors_cannot_name_a_path(photos):
     with pytest.raises(ValueError, match="not offered"):
         Catalog("digits").workspace(str(photos), "pixels")
+
+
+def test_a_slow_load_shows_nothing_old_and_holds_up_no_other(blobs, monkeypatch):
+    offer, began, go_on, load = Catalog(hl.Dataset(*blobs)), Event(), Event(), catalog.load_source
+
+    def slow_for_digits(name, descriptor):
+        if name == "digits":
+            began.set()
+            assert go_on.wait(60)
+        return load(name, descriptor)
+
+    async def visit():
+        page = hl.lab.Dashboard(offer, {"methods": "ITQ", "tab": "Python and downloads"})
+        assert page.layout.select(type(page.takeaway.table))
+        page.state.data = "digits"
+        await asyncio.to_thread(began.wait, 60)
+        assert not page.layout.select(type(page.takeaway.table))
+        assert page.results.strips.busy
+        assert offer.workspace("mnist-5k", "pixels").n_items == 5000
+        assert page.state.workspace is None
+        go_on.set()
+        while page.state.workspace is None:
+            await asyncio.sleep(0.01)
+        assert page.state.workspace.n_items == 1797
+        page.close()
+
+    monkeypatch.setattr(catalog, "load_source", slow_for_digits)
+    with ThreadPoolExecutor(1) as pool:  # Playwright may hold this thread's event loop
+        pool.submit(asyncio.run, visit()).result()

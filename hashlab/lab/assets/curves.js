@@ -11,7 +11,9 @@ function roundTicks(numbers, most) {
 
 function keyLine(trace, ...after) {
   const line = document.createElement("span")
-  const icon = element("svg", { viewBox: "-6 -6 12 12" }, symbol(trace.marker, 0, 0, "icon"))
+  const dots = { d: "M-6 0h12", stroke: trace.line.color, "stroke-width": 2, "stroke-dasharray": "3 1.5" }
+  const shape = trace.mode === "lines" ? element("path", dots) : symbol(trace.marker, 0, 0, "icon")
+  const icon = element("svg", { viewBox: "-6 -6 12 12" }, shape)
   line.append(icon, plain(trace.name), ...after)
   return line
 }
@@ -90,5 +92,5 @@ export function render({ model }) {
     paint()
   }
   follow(model, chart, draw, paint)
-  return box
+  return dimWhileBusy(model, box)
 }

@@ -31,5 +31,5 @@ export function render({ model }) {
     sizes.disconnect()
     window.Plotly?.purge(canvas)
   })
-  return box
+  return dimWhileBusy(model, box)
 }

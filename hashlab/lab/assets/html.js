@@ -5,11 +5,10 @@ export function render({ model }) {
     const key = hadFocus && box.getRootNode().activeElement.dataset.key
     box.innerHTML = model.html
     if (hadFocus) {
-      const buttons = [...box.querySelectorAll("[data-key]")]
+      const buttons = [...box.querySelectorAll("button")].filter((button) => button.checkVisibility())
       ;(buttons.find((button) => button.dataset.key === key) ?? buttons[0])?.focus()
     }
   }
-  const dim = () => box.setAttribute("aria-busy", model.busy)
   box.addEventListener("click", (event) => {
     const key = event.target.closest("[data-key]")?.dataset.key
     if (key !== undefined) model.send_msg(key)
@@ -20,8 +19,6 @@ export function render({ model }) {
     navigator.clipboard?.writeText(text.textContent).then(() => (event.target.textContent = "Copied"))
   })
   model.on("html", draw)
-  model.on("busy", dim)
   draw()
-  dim()
-  return box
+  return dimWhileBusy(model, box)
 }

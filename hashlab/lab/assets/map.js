@@ -111,5 +111,5 @@ export function render({ model }) {
   }
   model.on("tip", () => (tip.innerHTML = model.tip))
   follow(model, box, draw, () => map.paint())
-  return box
+  return dimWhileBusy(model, box)
 }

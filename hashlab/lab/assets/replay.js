@@ -44,5 +44,5 @@ export function render({ model }) {
     show(frames.length - 1)
   }
   follow(model, map.box, draw, () => map.paint())
-  return box
+  return dimWhileBusy(model, box)
 }

@@ -81,14 +81,37 @@ class Scatter {
       const d = pixels(trace).map((place) => `M${query}L${place}`).join("")
       return element("path", { class: "link", d, stroke: trace.marker.color })
     })
-    const labels = this.spec.layout.annotations.map(({ x, y, text }) => {
-      const [[left, top]] = pixels({ x: [x], y: [y] })
-      return element("text", { class: "label", x: left, y: top }, plain(text))
-    })
-    const marks = [...named("marks"), ...named("query")].flatMap((trace) =>
-      pixels(trace).map(([x, y]) => symbol(trace.marker, x, y, trace.meta)),
+    const labels = this.labels(([x, y]) => pixels({ x: [x], y: [y] })[0])
+    const [marks, star] = ["marks", "query"].map((name) =>
+      named(name).flatMap((trace) => pixels(trace).map(([x, y]) => symbol(trace.marker, x, y, name))),
     )
-    return [element("path", { class: "base", d: base.join("") }), ...links, ...labels, ...marks]
+    return [element("path", { class: "base", d: base.join("") }), ...links, ...marks, ...labels, ...star]
+  }
+
+  // A class's name moves up or down to keep clear of the others, and is left out if it cannot.
+  labels(toPlace) {
+    const [pen, taken] = [this.canvas.getContext("2d"), []]
+    let room = (this.width * this.height) / 140 // so that names hide an eighth of the map at most
+    pen.font = "bold 12px system-ui, sans-serif"
+    return this.spec.layout.annotations.flatMap(({ x, y, text, bordercolor }) => {
+      const name = plain(text).replace(/^(.{7}).{2,}(.{5})$/u, "$1…$2")
+      const width = Math.max(pen.measureText(name).width + 8, 17)
+      const [middle, wanted] = toPlace([x, y])
+      if (middle < 0 || middle > this.width || width > room) return []
+      const left = Math.min(Math.max(middle, width / 2 + 1), this.width - width / 2 - 1)
+      const isClear = (top) =>
+        Math.abs(top - this.height / 2) < this.height / 2 - 9 &&
+        taken.every(([u, v, w]) => Math.abs(v - top) > 19 || Math.abs(u - left) > (w + width) / 2 + 2)
+      const top = [0, -20, 20, -40, 40].map((step) => wanted + step).find(isClear)
+      if (top === undefined) return []
+      room -= width
+      taken.push([left, top, width])
+      const plate = { x: left - width / 2, y: top - 8.5, width, height: 17, rx: 8.5 }
+      return [
+        element("rect", { class: "plate", stroke: bordercolor, ...plate }),
+        element("text", { class: "label", x: left, y: top }, name),
+      ]
+    })
   }
 
   // Call `step` with the share of `milliseconds` that has passed, until `stop` or another start.

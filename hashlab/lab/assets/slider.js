@@ -15,6 +15,7 @@ export function render({ model }) {
   }
   const explain = () => {
     help.textContent = model.unused ? "No chosen method uses this." : model.help
+    if (model.options.length === 1) help.textContent = "The data is too small for more."
     box.classList.toggle("unused", model.unused)
   }
   label.textContent = model.label
@@ -22,6 +23,7 @@ export function render({ model }) {
   input.addEventListener("change", () => (model.value = model.options[input.value]))
   model.on("value", place)
   model.on("options", place)
+  model.on("options", explain)
   model.on("unused", explain)
   place()
   explain()

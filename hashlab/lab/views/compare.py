@@ -9,25 +9,18 @@ from ...evaluation.sweeps import sweep
 from ...methods.registry import make_model
 from ...plots.pictures import templates
 from ...plots.tables import readable
-from ...plots.theme import TITLES, axis, layout
+from ...plots.theme import TITLES
 from ..components import Html, Select, button, card, label, row, text
 from ..controls import select
-from ..figures import Figure
+from ..figures import BLANK, Figure
 from ..jobs import Request
-from ..menu import settings_of
+from ..menu import LETTERS, in_page_words, settings_of
 from ..state import MODEL_INPUTS, State
 from .view import View
 
 _SCORES = ("map", "radius_f1", "neighbor_recall", "n_distinct")
 _COSTS = ("fit_seconds", "encode_seconds", "bytes")
-_FIGURES = ("One measure", "Precision and recall", "Classes against neighbours")
-_LETTERS = {
-    "n_base": "m",
-    "n_neighbors": "k",
-    "n_gaussians": "N",
-    "n_bits": "bits",
-    "alpha": "\N{GREEK SMALL LETTER ALPHA}",
-}
+_FIGURES = ("Bars", "Precision and recall", "Classes against neighbours")
 
 
 class CompareView(View):
@@ -55,6 +48,7 @@ class CompareView(View):
             *(row(label(t), height=26) for t in _FIGURES[1:]),
         ]
         cards = [card(*parts) for parts in zip(titles, self.figures.values(), strict=True)]
+        self.panes = [self.numbers, *self.figures.values()]
         self.layout = pn.Column(
             card(header, self.numbers, self._note, sizing_mode="stretch_width"),
             row(*cards, sizing_mode="stretch_both", min_height=280),
@@ -70,11 +64,12 @@ class CompareView(View):
             table = sweep(
                 workspace.data, {method: make_model(method, **own)}, seeds=seeds, progress=False
             )
-            shown = ", ".join(f"{_LETTERS[name]} {value}" for name, value in own.items())
-            return table.drop(columns="n_bits").assign(settings=shown)
+            shown = ", ".join(f"{LETTERS[name]} {value}" for name, value in own.items())
+            table["error"] = table["error"].map(in_page_words, na_action="ignore")
+            data = table["protocol"][0].partition(";")[0]
+            return table.drop(columns="n_bits").assign(data=data, settings=shown)
 
         self.current, self.pin.disabled = pd.DataFrame(), self.pinned.empty
-        self.numbers.busy = True
         for method in list(self.state.methods):
             self._note.html = f"Running {escape(method)} with {seeds} seeds…"
             measured = await request.later(measure, method)
@@ -93,18 +88,20 @@ class CompareView(View):
         self.table = table = (
             self.current if self.pinned.empty else pd.concat(runs, ignore_index=True)
         )
-        self.numbers.busy = False
+        self.dim(False)
         if table.empty:
             for figure in self.figures.values():
-                figure.draw(
-                    {"data": [], "layout": layout(axis(visible=False), axis(visible=False))}
-                )
+                figure.draw(BLANK)
             self.numbers.html, self._note.html = "", "Choose at least one method."
             return
         self.numbers.html = _table_html(table)
-        self._note.html = "<br>".join(
-            f"{escape(protocol)}." for protocol in table["protocol"].unique()
-        ) + ("" if self.pinned.empty else " Pinned runs are paler, dashed or hollow.")
+        protocols = table.drop_duplicates("protocol")
+        notes = [
+            f"{row['run'].capitalize()}: " * (len(protocols) > 1) + f"{escape(row['protocol'])}."
+            for row in protocols.assign(run=protocols.get("run", "")).to_dict("records")
+        ]
+        pinned = "" if self.pinned.empty else " Pinned runs are paler, dashed or hollow."
+        self._note.html = "<br>".join(notes) + pinned
         plotted = table.drop(columns="protocol")  # it stands under the table
         bars, curves, frontier = self.figures.values()
         bars.draw(plots.bars.spec(plotted, self.measure.value))
@@ -114,11 +111,16 @@ class CompareView(View):
 
 def _table_html(table: pd.DataFrame) -> str:
     """Return the table with each method's symbol, and the best of each score in bold."""
-    shown = readable(table, ["method", "run", "settings", *_SCORES, *_COSTS, "error"])
-    scored = [name for name in _SCORES[:3] if TITLES[name] in shown and len(table) > 1]
+    same_data = table["data"].nunique() == 1
+    names = ["method", "run", *["data"] * (not same_data), "settings"]
+    shown = readable(table, [*names, *_SCORES, *_COSTS])
+    scored = [
+        name for name in _SCORES[:3] if TITLES[name] in shown and len(table) > 1 and same_data
+    ]
     return templates.get_template("comparison.html").render(
         titles=shown.columns,
         rows=shown.to_dict("records"),
-        words=("Run", "Settings", "Error"),
+        errors=table["error"].fillna("").tolist(),
+        words=("Run", "Data", "Settings"),
         best={TITLES[name]: table[name].idxmax() for name in scored},
     )

@@ -9,21 +9,31 @@ from ..controls import select
 from ..figures import CurveFigure, drawing_of
 from ..jobs import Request
 from ..settings import LADDERS, SLIDERS
-from ..state import MODEL_CHOICES, State
+from ..state import MODEL_CHOICES, MODEL_INPUTS, State
 from .view import Content, OpeningView
+
+_HINT = "Higher is better. A click moves the slider."
 
 
 class CurvesView(OpeningView):
     """A line a method. Points appear as they are computed; clicking one moves the slider there."""
 
-    inputs = ("results_shown", "axis")
+    inputs = (*MODEL_INPUTS, "axis")
+    follows_results = True
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.figure, self._note = CurveFigure(css_classes=["curves"]), text("&nbsp;")
         self.figure.on_msg(lambda event: self._pick(event.data))
-        axis = select(state, "axis", "mAP against", titles={name: TITLES[name] for name in SLIDERS})
+        axis = select(
+            state,
+            "axis",
+            "mAP against",
+            titles={name: TITLES[name] for name in SLIDERS},
+            sizing_mode="stretch_width",
+        )
         self.layout = card(axis, self.figure, self._note)
+        self.panes = [self.figure]
         self.recall("curves", (*MODEL_CHOICES, "axis"))
 
     async def drafts(self, request: Request) -> AsyncIterator[Content]:
@@ -33,12 +43,13 @@ class CurvesView(OpeningView):
         settings, axis = state.settings(), state.axis
         async for table, waiting in curve_tables(request, workspace, state.methods, settings, axis):
             spec = plots.curves.spec(table, axis, mark=settings[axis], ticks=workspace.ladder(axis))
-            yield {"drawing": drawing_of(spec), "waiting": waiting}
+            note = _HINT if state.methods else "Add a method on the left."
+            note = f"Computing {waiting} more…" if waiting else note
+            yield {"drawing": drawing_of(spec), "note": note}
 
     def display(self, content: Content) -> None:
-        self.figure.drawing = content["drawing"]
-        waiting, done = content["waiting"], "Higher is better. A click moves the slider."
-        self._note.html = f"Computing {waiting} more…" if waiting else done
+        self.figure.param.update(drawing=content["drawing"], busy=False)
+        self._note.html = content["note"]
 
     def _pick(self, value: float) -> None:
         state = self.state

@@ -11,7 +11,7 @@ from ..controls import slider
 from ..figures import Figure
 from ..jobs import Request
 from ..spaces import mapped_features
-from ..state import MODEL_INPUTS, State
+from ..state import RESULT_INPUTS, State
 from .view import View
 
 _INTRO = (
@@ -25,12 +25,13 @@ class GembView(View):
     """The query's posteriors and everyone's, before and after the power."""
 
     tab = "How it works"
-    inputs = (*MODEL_INPUTS, "item", "upload")
+    inputs = RESULT_INPUTS
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.own, self.everyone, self.score = Figure(), Figure(), text("", "heading")
         self._protocol = text()
+        self.panes = [self.own, self.everyone, self.score]
         self.layout = card(
             row(text(_INTRO, "lead"), pn.Column(slider(state, "alpha"), self.score, width=240)),
             row(

@@ -3,12 +3,13 @@
 from typing import Any
 
 import panel as pn
+from markupsafe import escape
 
 from ... import plots
 from ...codes.packing import unpack
 from ..components import card, row, text
 from ..controls import method_choice
-from ..figures import Figure
+from ..figures import BLANK, Figure
 from ..jobs import Request
 from ..state import State
 from .view import View
@@ -21,7 +22,7 @@ class HealthView(View):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.method = method_choice(state, "Method")
+        self.method = method_choice(state)
         self.method.param.watch(self.update, "value")
         self._intro, self.figures = text("", "lead"), [Figure() for _ in range(3)]
         titles = (
@@ -33,6 +34,7 @@ class HealthView(View):
             pn.Column(text(title, "heading"), figure, sizing_mode="stretch_both")
             for title, figure in zip(titles, self.figures, strict=True)
         )
+        self.panes = [self._intro, *self.figures]
         self.layout = card(
             row(self._intro, self.method), row(*columns, height=270), sizing_mode="stretch_width"
         )
@@ -45,11 +47,14 @@ class HealthView(View):
             bits = unpack(run.index.codes[:: len(run.index) // 20_000 + 1], settings["n_bits"])
             specs = [plots.bit_balance.spec(bits), plots.bit_correlation.spec(bits)]
             count = f"{len(run.index):,} items have {run.scores.n_distinct:,} distinct codes."
+            count += " Items with one code cannot be ranked."
             return [*specs, plots.distance_histogram.spec(run.scores)], count
 
-        specs, count = await request.now(draw)
-        self._intro.html = (
-            f"<h2>Health of the codes</h2>{count} Items with one code cannot be ranked."
-        )
+        try:
+            specs, summary = await request.now(draw)
+        except ValueError as error:
+            specs = [BLANK] * len(self.figures)
+            summary = f'<span class="message" role="alert">{escape(str(error))}</span>'
+        self._intro.html = f"<h2>Health of the codes</h2>{summary}"
         for figure, spec in zip(self.figures, specs, strict=True):
             figure.draw(spec)

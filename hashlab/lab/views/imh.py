@@ -9,14 +9,14 @@ import panel as pn
 from ... import plots
 from ...methods.embeddings.tsne import replay
 from ...plots.pictures import Tile, data_uri, render_strips, templates
-from ...plots.theme import BLUE, ORANGE
+from ...plots.theme import BLUE, GREY, ORANGE
 from ..components import Html, card, row, text
 from ..figures import MapFigure, ReplayFigure
 from ..jobs import Request
 from ..presenters import query_tile
 from ..settings import DESCRIPTORS
 from ..spaces import base_members, mapped_features, mapped_labels, space_of
-from ..state import MODEL_INPUTS, State
+from ..state import RESULT_INPUTS, State
 from ..workspace import Query, Workspace, results
 from .results import another_query_button
 from .view import View
@@ -36,7 +36,7 @@ class ImhView(View):
     """The base points, their weights and the bits; one bit's cut; the base's t-SNE."""
 
     tab = "How it works"
-    inputs = (*MODEL_INPUTS, "item", "upload")
+    inputs = RESULT_INPUTS
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
@@ -46,6 +46,7 @@ class ImhView(View):
         self.cut, self.replay = MapFigure(css_classes=["cut"]), ReplayFigure(css_classes=["replay"])
         self._cut_title = text("", "heading")
         replay_title = text("The base under t-SNE, run in two dimensions", "heading")
+        self.panes = [self._query, self.blend, self.cut, self.replay]
         self.layout = card(
             row(text(_INTRO, "lead"), another_query_button(state)),
             row(self._query, self.blend, margin=(8, 0)),
@@ -66,6 +67,7 @@ class ImhView(View):
         bit = self.bit % settings["n_bits"]
         self.blend.html = await request.now(_blend, workspace, settings, query, bit)
         self._query.html = str(render_strips([], query_tile(query)))
+        self.blend.busy = self._query.busy = False
         self.cut.draw(await request.later(_cut, workspace, settings, query, bit))
         self._cut_title.html = _CUT_TITLE.format(bit + 1)
         key = (workspace.key, "replay", settings["n_base"])
@@ -101,6 +103,8 @@ def _cut(workspace: Workspace, settings: dict[str, Any], query: Query, bit: int)
         space.map.points, mapped_labels(workspace), query=space.place(query.data.features)
     )
     spec["data"][0]["marker"] |= {"color": bits, "colorscale": [[0, ORANGE], [1, BLUE]]}
+    for name in spec["layout"]["annotations"]:
+        name["bordercolor"] = GREY
     return spec
 
 

@@ -11,14 +11,17 @@ from ..controls import checkbox, select
 from ..figures import MapFigure, drawing_of
 from ..jobs import Request
 from ..settings import DESCRIPTORS
-from ..state import MODEL_CHOICES, State
+from ..state import MODEL_CHOICES, RESULT_INPUTS, State
 from .view import Content, OpeningView
+
+_TITLE = '<span class="roomy">Map of the descriptors</span><span class="tight">Descriptors</span>'
 
 
 class MapView(OpeningView):
     """The map of the descriptors if `fixed`, else that of the space which the visitor chooses."""
 
-    inputs = ("results_shown", "space", "show_base")
+    inputs = (*RESULT_INPUTS, "space", "show_base")
+    follows_results = True
 
     def __init__(self, state: State, fixed: bool) -> None:
         super().__init__(state)
@@ -29,10 +32,11 @@ class MapView(OpeningView):
         header: pn.viewable.Viewable
         if fixed:
             overlay = checkbox(state, "show_base", "Base points")
-            header = row(text("Map of the descriptors", "heading"), overlay, height=26)
+            header = row(text(_TITLE, "heading"), overlay, height=26)
         else:
-            header = select(state, "space", "Map of the")
+            header = select(state, "space", "Map of the", sizing_mode="stretch_width")
         self.layout = card(header, self.figure, self._note)
+        self.panes = [self.figure]
         self.recall(name, (*MODEL_CHOICES, "item", "upload", "show_base", *["space"] * (not fixed)))
 
     async def drafts(self, request: Request) -> AsyncIterator[Content]:
@@ -58,7 +62,8 @@ class MapView(OpeningView):
     def display(self, content: Content) -> None:
         self._note.html = content["note"]
         if "drawing" in content:
-            self.figure.drawing, self._drawn_for = content["drawing"], content["data"]
+            self.figure.param.update(drawing=content["drawing"], busy=False)
+            self._drawn_for = content["data"]
 
     def _chosen_data(self) -> list[str]:
         return [self.state.data, self.state.descriptor]

@@ -10,12 +10,12 @@ from markupsafe import escape
 from ...plots.pictures import Strip, render_strips
 from ..components import MAX_UPLOAD_BYTES, Html, Upload, button, card, label, row, text
 from ..jobs import Job, Request
-from ..state import MODEL_CHOICES, MODEL_INPUTS, State
+from ..state import MODEL_CHOICES, RESULT_INPUTS, State
 from .view import Content, OpeningView
 
 _HINT = "Nearest first, with distances. ✓ relevant, ✗ not. Click one to make it the query."
 _WAITING = (
-    '<p class="waiting">Fitting the methods… The very first launch also compiles them, '
+    '<p class="waiting">Loading and fitting… After an install, the methods are compiled first, '
     "which takes up to a minute.</p>"
 )
 
@@ -28,7 +28,7 @@ def another_query_button(state: State) -> Any:
 class ResultsView(OpeningView):
     """Rows of retrieved items. Pressing one makes it the query."""
 
-    inputs = (*MODEL_INPUTS, "item", "upload")
+    inputs = RESULT_INPUTS
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
@@ -44,8 +44,11 @@ class ResultsView(OpeningView):
             self._protocol,
             sizing_mode="stretch_width",
         )
+        self.panes = [self.strips]
         self.recall("results", (*MODEL_CHOICES, "item", "upload"))
-        state.param.watch(self._dim, ["data", "descriptor", *self.inputs])
+        state.param.watch(
+            lambda event: setattr(self.upload, "disabled", not event.new), "workspace"
+        )
 
     async def drafts(self, request: Request) -> AsyncIterator[Content]:
         from ..presenters import EXACT, query_tile, results_strip
@@ -69,18 +72,16 @@ class ResultsView(OpeningView):
         for methods in [known + missing[:1], *([name] for name in missing[1:])]:
             yield await request.now(draw, methods)
             self._shown = dict(strips)
+        state.param.trigger("results_shown")
+        if not strips[EXACT].headline:
+            await request.later(workspace.exact_map)
+            yield await request.later(draw, [EXACT])
+            self._shown = dict(strips)
 
     def display(self, content: Content) -> None:
         self.strips.param.update(html=content["html"], busy=False)
         self.upload.visible = content["takes_pictures"]
         self._protocol.html = f"{escape(content['protocol'])}."
-
-    def finished(self) -> None:
-        self.state.param.trigger("results_shown")
-
-    def _dim(self, *_: object) -> None:
-        self.upload.disabled = self.state.workspace is None
-        self.strips.busy = not self.as_opened
 
     def receive(self, message: dict[str, Any]) -> None:
         """Take an upload: its size and its content in base 64. It stays in this page's memory."""

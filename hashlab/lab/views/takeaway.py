@@ -12,8 +12,7 @@ from ... import plots
 from ..._runtime.spreadsheets import to_csv
 from ...plots.report import Section, render_report
 from ...storage.saving import write
-from ..components import button, card, row, text
-from ..controls import method_choice
+from ..components import Select, button, card, row, text
 from ..jobs import Request
 from ..menu import settings_of
 from ..presenters import curve_tables, map_spec
@@ -44,7 +43,7 @@ class TakeawayView(View):
         self._comparison, self._table = comparison, pd.DataFrame()
         self._runs: dict[str, Run] = {}
         self._sections: list[Section] = []
-        self.code, self.method = text("", "lead"), method_choice(state, "Method")
+        self.code, self.method = text("", "lead"), Select(label="Method")
 
         def download(what: str, name: str, make: Callable[[], io.BytesIO]) -> Any:
             options = {"filename": name, "callback": make, "disabled": True, "width": 190}
@@ -53,6 +52,7 @@ class TakeawayView(View):
         self.table = download("table", "hashlab-scores.csv", self._table_file)
         self.figures = download("figures", "hashlab-figures.html", self._figures_file)
         self.model = download("model", "model.hashlab", self._model_file)
+        self.panes = [self.code]
         self.layout = pn.Column(
             card(
                 text("<h2>Downloads</h2>", "lead"),
@@ -70,23 +70,30 @@ class TakeawayView(View):
     async def refresh(self, request: Request) -> None:
         state, workspace = self.state, self.state.workspace
         settings, methods = state.settings(), list(state.methods)
-        self.code.html = (
-            f"<button data-copy class=plain>Copy</button><pre>{escape(python_for(state))}</pre>"
-        )
         self.table.disabled = self.figures.disabled = self.model.disabled = True
-        if not methods:
-            return
         protocol = f"{workspace.split.protocol}; seed 0"
 
         def gather() -> tuple[dict[str, Run], pd.DataFrame]:
-            runs = {method: workspace.run(method, settings) for method in methods}
-            rows = [
-                {"method": m, **settings_of(m, settings), **run.scores.to_dict()}
-                for m, run in runs.items()
-            ]
-            return runs, pd.DataFrame(rows).assign(protocol=protocol)
+            runs, outcomes = {}, []
+            for method in methods:
+                try:
+                    runs[method] = workspace.run(method, settings)
+                    outcomes.append(runs[method].scores.to_dict())
+                except ValueError as error:
+                    outcomes.append({"error": str(error)})
+            taken = pd.DataFrame([{"method": m, **settings_of(m, settings)} for m in methods])
+            table = taken.convert_dtypes().join(pd.DataFrame(outcomes))
+            return runs, table.assign(protocol=protocol)
 
         self._runs, self._table = await request.now(gather)
+        methods = list(self._runs)
+        script = escape(python_for(state, methods))
+        self.code.html = f'<button data-copy class="plain">Copy</button><pre>{script}</pre>'
+        self.code.busy = False
+        if not methods:
+            return
+        chosen = self.method.value if self.method.value in methods else methods[0]
+        self.method.param.update(options=methods, value=chosen)
         self.table.disabled = self.model.disabled = False
 
         shown = (methods, settings, state.query(), state.show_base)

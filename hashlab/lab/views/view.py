@@ -5,28 +5,34 @@ from typing import Any, ClassVar
 
 import panel as pn
 
-from ..components import STYLE
+from ..components import STYLE, Pane
 from ..jobs import Job, Request
-from ..state import MODEL_INPUTS, State
+from ..state import MODEL_INPUTS, RESULT_INPUTS, State
 
 Content = dict[str, Any]
 
 
 class View(pn.viewable.Viewer):
-    """A part of the page that redraws when its inputs change, but only while it can be seen."""
+    """A part of the page that redraws when its inputs change, but only while it can be seen.
+
+    Its `panes` are dimmed from that change until they are drawn again.
+    """
 
     tab: ClassVar[str]
     inputs: ClassVar[tuple[str, ...]] = MODEL_INPUTS
+    follows_results: ClassVar[bool] = False
     layout: Any
+    panes: list[Pane]
 
     def __init__(self, state: State) -> None:
         super().__init__()
-        self.state, self.job = state, Job(self.refresh, self._report)
+        self.state, self.job = state, Job(self._redraw, self._report)
         self.always_shown = False
-        state.param.watch(
-            self.job.cancel, list(MODEL_INPUTS) if "results_shown" in self.inputs else []
-        )
-        state.param.watch(self.update, [*self.inputs, "tab"])
+        state.param.watch(self._outdate, list(self.inputs))
+        starts = set(self.inputs)
+        if self.follows_results:
+            starts = starts - set(RESULT_INPUTS) | {"results_shown"}
+        state.param.watch(self.update, [*starts, "tab"])
 
     def update(self, *_: object) -> None:
         """Redraw, dropping any redraw under way."""
@@ -37,6 +43,19 @@ class View(pn.viewable.Viewer):
     async def refresh(self, request: Request) -> None:
         """Compute through `request`, then change the panes."""
         raise NotImplementedError
+
+    def dim(self, busy: bool) -> None:
+        """Mark the panes as out of date, or as current."""
+        for pane in self.panes:
+            pane.busy = busy
+
+    def _outdate(self, *_: object) -> None:
+        self.job.cancel()
+        self.dim(True)
+
+    async def _redraw(self, request: Request) -> None:
+        await self.refresh(request)
+        self.dim(False)
 
     def _report(self, message: str) -> None:
         self.state.message = message
@@ -87,15 +106,14 @@ class OpeningView(View):
         """Put content on the page."""
         raise NotImplementedError
 
+    def dim(self, busy: bool) -> None:
+        super().dim(busy and not self.as_opened)
+
     async def refresh(self, request: Request) -> None:
         async for content in self.drafts(request):
             if not self.recalled:
                 self.display(content)
         self.display(content)
-        self.finished()
         if self.state.openings and self.as_opened and content != self._kept:
             self._kept = content
             await request.now(self.state.openings.put, self._key, content)
-
-    def finished(self) -> None:
-        """Called once the last draft is shown."""
