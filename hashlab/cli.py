@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that --help is quick."""
 
+import gc
 import io
 import os
 import sys
@@ -37,6 +38,7 @@ def serve(
     ignore: opt.Ignore = None,
 ) -> None:
     """Open the dashboard."""
+    gc.disable()  # until the server has made its imports, of which collecting takes a tenth
     from .lab.server import serve
 
     options = {"label": label, "id": id, "features": features, "ignore": ignore}

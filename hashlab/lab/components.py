@@ -21,6 +21,7 @@ class Component(JSComponent):
     """A piece of the page in its own style."""
 
     _stylesheets: ClassVar = [STYLE]
+    _debounce: ClassVar = 0  # Panel waits 50 ms for more changes; ours report only on release
     __abstract = True
 
     def __init__(self, **params: Any) -> None:

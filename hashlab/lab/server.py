@@ -1,5 +1,6 @@
 """Serving the dashboard."""
 
+import gc
 import ipaddress
 import os
 import sys
@@ -22,8 +23,8 @@ from .openings import Openings
 from .settings import DEFAULT_METHODS, DEFAULTS
 
 _default_catalog = cache(Catalog)
-# Importing the methods would slow the first page down, so a browser is given time to ask for it.
-_HEAD_START_SECONDS = 1.0
+# Importing the methods slows the first page down, so a browser is given time to fetch it.
+_HEAD_START_SECONDS = 1
 
 
 def page(
@@ -104,6 +105,10 @@ def serve(
 
 async def _warm_up(catalog: Catalog, request: Request) -> None:
     """Import the methods and fit the first ones, whether or not a page has asked yet."""
-    workspace = await request.now(catalog.own.workspace)
+    try:
+        workspace = await request.now(catalog.own.workspace)
+    finally:
+        gc.freeze()  # the collector need never walk the modules again
+        gc.enable()
     for method in DEFAULT_METHODS:
         await request.later(workspace.run, method, workspace.allowed(DEFAULTS))
