@@ -4,6 +4,7 @@ import os
 import random
 import subprocess
 import time
+import warnings
 from contextlib import contextmanager
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -152,6 +153,7 @@ def crowd(browser):
 
 
 def main():
+    warnings.simplefilter("ignore")
     expect.set_options(timeout=300_000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium_path())

@@ -38,11 +38,15 @@ def serve(
     ignore: opt.Ignore = None,
 ) -> None:
     """Open the dashboard."""
-    gc.disable()  # until the server has made its imports, of which collecting takes a tenth
-    from .lab.server import serve
-
     options = {"label": label, "id": id, "features": features, "ignore": ignore}
-    serve(data, descriptor, {k: v for k, v in options.items() if v}, address, port, show, ahead)
+    columns = {name: value for name, value in options.items() if value}
+    gc.disable()  # until the server has made its imports, of which collecting takes a tenth
+    try:
+        from .lab.server import serve
+
+        serve(data, descriptor, columns, address, port, show, ahead)
+    finally:
+        gc.enable()
 
 
 @app.command()

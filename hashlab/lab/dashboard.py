@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import panel as pn
+import param
 from markupsafe import escape
 
 from ..data.datasets import DEFAULT
@@ -103,10 +104,12 @@ class Dashboard(pn.viewable.Viewer):
             self._loading.finish()
 
     def close(self, *_: object) -> None:
-        """Stop all work for this page."""
+        """Stop all work for this page, and let go of its data and its upload."""
         for part in vars(self).values():
             if isinstance(job := getattr(part, "job", part), Job):
                 job.cancel()
+        with param.discard_events(self.state):
+            self.state.param.update(workspace=None, upload=None)
 
     async def _load(self, request: Request) -> None:
         state = self.state
