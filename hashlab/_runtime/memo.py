@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 from cachetools import LRUCache
 
+from .threads import PATIENCE_SECONDS, checkpoint
+
 Result = TypeVar("Result")
 
 
@@ -41,7 +43,8 @@ class Memo:
     def get(self, key: Hashable, compute: Callable[[], Result]) -> Result:
         """Return the value, computing it if it is not known."""
         with self._changed:
-            self._changed.wait_for(lambda: key not in self._running)
+            while not self._changed.wait_for(lambda: key not in self._running, PATIENCE_SECONDS):
+                checkpoint()
             if key in self._values:
                 return self._values[key]
             self._running.add(key)

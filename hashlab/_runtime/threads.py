@@ -5,8 +5,9 @@ process when two threads enter it at once.
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from threading import Event
@@ -16,6 +17,9 @@ from .checks import check_integer
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+# How long a waiting thread goes between checkpoints.
+PATIENCE_SECONDS = 0.1
 
 _limit: int | None = None
 # Set by a caller that may lose interest, to a function that says whether it has.
@@ -30,6 +34,17 @@ def checkpoint() -> None:
     """Raise `Abandoned` if this thread's work is no longer wanted. Long loops call it."""
     if (ask := abandoned.get()) is not None and ask():
         raise Abandoned
+
+
+@contextmanager
+def holding(lock: Any) -> Iterator[None]:
+    """Hold a lock or semaphore, unless this thread's work is abandoned while it waits."""
+    while not lock.acquire(timeout=PATIENCE_SECONDS):
+        checkpoint()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def set_threads(n_threads: int | None) -> None:

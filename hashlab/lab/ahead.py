@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from .jobs import Job, Request
@@ -31,22 +30,28 @@ def one_move_away(workspace: "Workspace", settings: Mapping[str, Any]) -> list[d
 
 def look_ahead(state: State) -> Job:
     """Return a job that starts whenever the results are on screen."""
+    spent = 0.0
+
+    def fit(workspace: "Workspace", methods: list[str], settings: dict[str, Any]) -> None:
+        nonlocal spent
+        start = time.monotonic()
+        try:
+            if spent < BUDGET_SECONDS:
+                workspace.runs(methods, settings)
+        finally:
+            spent += time.monotonic() - start
 
     async def work(request: Request) -> None:
-        workspace, methods, spent = state.workspace, list(state.methods), 0.0
-
-        def fit(settings: dict[str, Any]) -> float:
-            start = time.monotonic()
-            for method in methods:
-                with suppress(ValueError):  # shown if the visitor does go there
-                    workspace.run(method, settings)
-            return time.monotonic() - start
-
+        workspace, methods = state.workspace, list(state.methods)
         for settings in one_move_away(workspace, state.settings()):
-            if spent < BUDGET_SECONDS:
-                spent += await request.when_idle(fit, settings)
+            await request.when_idle(fit, workspace, methods, settings)
+
+    def renew_budget(*_: object) -> None:
+        nonlocal spent
+        spent = 0.0
 
     job = Job(work, on_error=lambda _: None)
     state.param.watch(job.cancel, [*MODEL_INPUTS, "tab"])
+    state.param.watch(renew_budget, list(MODEL_INPUTS))
     state.param.watch(job.start, "results_shown")
     return job

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from cachetools import LRUCache
 
+from .._runtime.threads import holding
 from ..data import datasets
 from ..data.dataset import Dataset
 from .source import Source, is_index, load_source
@@ -59,7 +60,7 @@ class Catalog:
         if self.is_own(name, descriptor):
             return self.own.workspace()
         key = name, descriptor
-        with self._loading[key]:
+        with holding(self._loading[key]):
             with self._looking:
                 source = self._others.get(key)
             if source is None:

@@ -95,7 +95,7 @@ class Dashboard(pn.viewable.Viewer):
         state.param.watch(self._loading.start, ["data", "descriptor"])
         state.param.watch(self._show_tab, ["tab", "workspace"])
         state.param.watch(self._show_frame, ["dark", "message"])
-        state.param.watch(lambda *_: setattr(state, "message", ""), [*MODEL_INPUTS, "item", "tab"])
+        state.param.watch(self._clear_message, [*MODEL_INPUTS, "item", "tab"])
         self._show_tab()
         self._show_frame()
         if pn.state.curdoc is not None and pn.state.curdoc.session_context is not None:
@@ -113,12 +113,15 @@ class Dashboard(pn.viewable.Viewer):
 
     async def _load(self, request: Request) -> None:
         state = self.state
-        if state.workspace is not None:
-            state.workspace = None
+        state.param.update(workspace=None, message="")
         if not self.results.recalled:
             self._message.html = f"Loading {escape(state.data)}, {escape(state.descriptor)}…"
         state.enter(await request.now(state.catalog.workspace, state.data, state.descriptor))
         self._show_frame()
+
+    def _clear_message(self, *_: object) -> None:
+        if self.state.workspace is not None:  # why a load failed stays until the next
+            self.state.message = ""
 
     def _show_tab(self, *_: object) -> None:
         buttons = (
@@ -130,7 +133,7 @@ class Dashboard(pn.viewable.Viewer):
         if self.state.tab not in _LATER_TABS:
             layouts = [self._top_row, self.results.layout]
         elif self.state.workspace is None:
-            layouts = [text('<p class="waiting">Loading…</p>')]
+            layouts = [text('<p class="waiting">This tab waits for the data.</p>')]
         else:
             names = _LATER_TABS[self.state.tab]
             for name in [name for name in names if name not in vars(self)]:

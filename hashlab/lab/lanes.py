@@ -18,9 +18,10 @@ class Lanes:
     """Spare work lets urgent work go first. Idle work runs alone, and gives way to any other."""
 
     def __init__(self) -> None:
+        # Urgent threads are many because a whole class may wait for one load or one fit.
         self._pools = {
             lane: ThreadPoolExecutor(size, f"hashlab-{lane}")
-            for lane, size in (("urgent", 3), ("spare", 2), ("idle", 1))
+            for lane, size in (("urgent", 32), ("spare", 2), ("idle", 1))
         }
         self._pending = dict.fromkeys(self._pools, 0)
         self._changed, self._busy_until = Condition(), 0.0

@@ -11,7 +11,7 @@ from ..data.dataset import Dataset
 from ..data.images import ImageFiles
 from ..data.reading import read
 from ..storage.archive import file_of, is_archive
-from .settings import DEFAULT_METHODS
+from .settings import DEFAULT_METHODS, LADDERS
 
 if TYPE_CHECKING:
     from .workspace import Workspace
@@ -72,7 +72,8 @@ def load_source(given: Any, descriptor: str | None = None, **columns: Any) -> So
         if index.features is None:
             raise ValueError(f"{given} was built without its descriptors; serve its data instead.")
         data = replace(index.dataset(), name=Path(given).name)
-        start = {"methods": ",".join([index.method, *DEFAULT_METHODS]), "n_bits": str(index.n_bits)}
+        n_bits = min(LADDERS["n_bits"], key=lambda stop: abs(stop - index.n_bits))
+        start = {"methods": ",".join([index.method, *DEFAULT_METHODS]), "n_bits": str(n_bits)}
         return Source(data, f"hl.load({str(given)!r}).dataset()", start)
     options: dict[str, Any] = ({"descriptor": descriptor} if descriptor else {}) | columns
     arguments = ", ".join([repr(str(given)), *(f"{k}={v!r}" for k, v in options.items())])

@@ -4,12 +4,14 @@ import io
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from threading import Semaphore
 from typing import Any
 
 import numpy as np
 
 from .._runtime.memo import Memo
 from .._runtime.stages import StageCache
+from .._runtime.threads import holding
 from ..codes.index import HammingIndex
 from ..data.dataset import Dataset, share_a_label
 from ..data.descriptors import Descriptor
@@ -23,6 +25,7 @@ from .menu import in_page_words, maker_of, settings_of
 from .settings import LADDERS
 
 _stages, results = StageCache(2**26), Memo(2**27)
+_fitting = Semaphore(4)  # each fit holds a copy of its sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +84,7 @@ class Workspace:
         """Fit and score a method, computing only the stages that no earlier run has."""
 
         def compute() -> Run:
-            with _stages.use():
+            with holding(_fitting), _stages.use():
                 model = self.split.fit(make_model(method, random_state=0, **own))
             sides = (self.split.queries, self.split.database)
             query_codes, codes = (encode(model, side.features) for side in sides)
@@ -94,6 +97,14 @@ class Workspace:
             return results.get(self.key_of(method, settings), compute)
         except ValueError as error:
             raise ValueError(f"{method} cannot run: {in_page_words(str(error))}") from error
+
+    def runs(self, methods: Sequence[str], settings: Mapping[str, Any]) -> dict[str, Run]:
+        """Return the runs of those methods that can run with these settings."""
+        runs = {}
+        for method in methods:
+            with suppress(ValueError):
+                runs[method] = self.run(method, settings)
+        return runs
 
     def exact_map(self) -> float:
         """Return the mAP of exact search on the features."""

@@ -96,6 +96,7 @@ def test_the_code_and_the_differing_bits_are_the_models(visit, url, mnist):
 def test_a_point_or_a_result_becomes_the_query(visit, url):
     page = visit(url)
     wait_until_whole(page)
+    expect(page.get_by_role("button", name="Upload")).to_be_enabled()  # the methods have loaded
     tip, canvas = page.locator(".descriptor-map .tip .hl-tile"), page.locator(".map canvas").first
     page.get_by_role("button", name="Zoom in").first.click()
     # A class's name stands on one of its points.

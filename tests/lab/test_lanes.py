@@ -4,6 +4,7 @@ from threading import Event
 import pytest
 
 import hashlab as hl
+from hashlab._runtime.memo import Memo
 from hashlab._runtime.threads import Abandoned, checkpoint
 from hashlab.lab import ahead
 from hashlab.lab.lanes import Lanes
@@ -62,3 +63,14 @@ def test_looking_ahead_covers_every_slider_within_its_budget(blobs, monkeypatch)
     monkeypatch.setattr(ahead, "BUDGET_SECONDS", 600)
     ahead.look_ahead(state).finish()  # AGH refuses k = 1, which must not end the job
     assert known() == others
+
+
+def test_waiting_for_a_result_ends_when_nobody_wants_it():
+    lanes, memo, began, go_on, stale = Lanes(), Memo(10_000), Event(), Event(), Event()
+    slow = lanes.submit("urgent", lambda: memo.get(0, lambda: began.set() or go_on.wait(60)), never)
+    assert began.wait(30)
+    waiter = lanes.submit("urgent", lambda: stale.set() or memo.get(0, never), stale.is_set)
+    with pytest.raises(Abandoned):
+        waiter.result(30)
+    go_on.set()
+    assert slow.result(30)

@@ -35,7 +35,9 @@ def test_a_second_launch_is_whole_before_the_methods_load(visit, blobs, tmp_path
         page = visit(f"http://127.0.0.1:{port}/")
         wait_until_whole(page)
         first = page.locator(".results .hl-results").inner_html()
+        deadline = time.monotonic() + 60
         while len(list(tmp_path.glob("cache/opening-*"))) < 4:
+            assert time.monotonic() < deadline
             time.sleep(0.05)
 
     with serving(*gated, env=env) as port:
@@ -61,7 +63,7 @@ def test_a_second_launch_is_whole_before_the_methods_load(visit, blobs, tmp_path
 
 
 def test_an_index_of_photos_can_be_served(visit, photos, tmp_path):
-    hl.build_index(photos, tmp_path / "i.hashlab", "ITQ", n_bits=16, descriptor="gist@32")
+    hl.build_index(photos, tmp_path / "i.hashlab", "ITQ", n_bits=20, descriptor="gist@32")
     with serving(*SERVE, tmp_path / "i.hashlab") as port:
         page = visit(f"http://127.0.0.1:{port}/")
         wait_until_whole(page)

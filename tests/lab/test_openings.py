@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -74,3 +75,34 @@ def test_nothing_that_a_visitor_changed_is_kept(data, tmp_path):
     pn.panel(page)
     assert len(before) == 4
     assert {path: path.read_bytes() for path in tmp_path.glob("opening-*")} == before
+
+
+def test_a_kept_screen_is_dimmed_for_other_data_and_a_failed_load_stays_explained(
+    data, monkeypatch
+):
+    catalog = Catalog(data)
+    store = Openings(catalog.own)
+    open_page(catalog, store)
+
+    def fail(*_):
+        raise ValueError("The disk is gone.")
+
+    monkeypatch.setattr(catalog, "workspace", fail)
+    page = hl.lab.Dashboard(catalog, {"methods": "ITQ"}, store)
+    panes = [page.results.strips, page.curves.figure, page.descriptor_map.figure]
+    assert "mAP" in panes[0].html
+    page.state.tab = "Compare"
+    assert page.state.message == "The disk is gone."
+    assert not any(pane.busy for pane in panes)
+    page.state.data = "digits"
+    assert all(pane.busy for pane in panes)
+    page.close()
+
+
+def test_a_kept_map_has_every_method_even_if_it_began_before_the_results(data):
+    catalog = Catalog(data)
+    store = Openings(catalog.own)
+    view = hl.lab.Dashboard(catalog, {"methods": "ITQ,SH", "tab": "Compare"}, store).descriptor_map
+    view.job.finish()
+    traces = json.loads(store.get(view._key)["drawing"])["data"]
+    assert [trace["name"] for trace in traces] == ["Items", "ITQ", "SH", "Query"]

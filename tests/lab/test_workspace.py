@@ -10,6 +10,7 @@ import hashlab as hl
 from hashlab._runtime.memo import Memo
 from hashlab.lab import catalog
 from hashlab.lab.catalog import Catalog
+from hashlab.lab.jobs import Request
 from hashlab.lab.settings import DEFAULT_METHODS, DEFAULTS, SLIDERS
 from hashlab.lab.workspace import Workspace
 from hashlab.methods.embeddings import tsne
@@ -70,11 +71,17 @@ def test_a_slow_load_shows_nothing_old_and_holds_up_no_other(blobs, monkeypatch)
         await asyncio.to_thread(began.wait, 60)
         assert not page.layout.select(type(page.takeaway.table))
         assert page.results.strips.busy
-        assert offer.workspace("mnist-5k", "pixels").n_items == 5000
+        waiting = [
+            asyncio.create_task(Request().now(offer.workspace, "digits", "pixels"))
+            for _ in range(19)
+        ]
+        await asyncio.sleep(0)
+        assert (await Request().now(offer.workspace, "mnist-5k", "pixels")).n_items == 5000
         assert page.state.workspace is None
         go_on.set()
         while page.state.workspace is None:
             await asyncio.sleep(0.01)
+        assert set(await asyncio.gather(*waiting)) == {page.state.workspace}
         assert page.state.workspace.n_items == 1797
         page.close()
 

@@ -38,7 +38,7 @@ class CompareView(View):
         self.measure = Select(
             label="Bars of", options=[*_SCORES, *_COSTS], titles=TITLES, value="map"
         )
-        self.measure.param.watch(self._draw, "value")
+        self.measure.param.watch(lambda _: None if self.table.empty else self._draw(), "value")
         self.pin = button("Pin this run", disabled=True)
         self.pin.on_click(self._toggle_pin)
         intro = "Each seed draws new queries and fits. Pin a run to set it beside the next."
@@ -69,12 +69,15 @@ class CompareView(View):
             data = table["protocol"][0].partition(";")[0]
             return table.drop(columns="n_bits").assign(data=data, settings=shown)
 
-        self.current, self.pin.disabled = pd.DataFrame(), self.pinned.empty
+        measured, self.pin.disabled = [], self.pinned.empty
         for method in list(self.state.methods):
             self._note.html = f"Running {escape(method)} with {seeds} seeds…"
-            measured = await request.later(measure, method)
-            self.current = pd.concat([self.current, measured], ignore_index=True)
+            measured.append(await request.later(measure, method))
+            self.current = pd.concat(measured, ignore_index=True)
+            self.dim(False)
             self._draw()
+        if not measured:
+            self.current = pd.DataFrame()
         self.pin.disabled = False
         self._draw()
 
@@ -83,12 +86,11 @@ class CompareView(View):
         self.pin.label = "Pin this run" if self.pinned.empty else "Unpin"
         self._draw()
 
-    def _draw(self, *_: object) -> None:
+    def _draw(self) -> None:
         runs = [self.current.assign(run="now"), self.pinned.assign(run="pinned")]
         self.table = table = (
             self.current if self.pinned.empty else pd.concat(runs, ignore_index=True)
         )
-        self.dim(False)
         if table.empty:
             for figure in self.figures.values():
                 figure.draw(BLANK)

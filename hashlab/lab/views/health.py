@@ -23,6 +23,7 @@ class HealthView(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.method = method_choice(state)
+        self.method.param.watch(self._outdate, "value")
         self.method.param.watch(self.update, "value")
         self._intro, self.figures = text("", "lead"), [Figure() for _ in range(3)]
         titles = (

@@ -44,8 +44,8 @@ class MapView(OpeningView):
 
         state, workspace = self.state, self.state.workspace
         name, settings = DESCRIPTORS if self.fixed else state.space, state.settings()
-        methods = [method for method in state.methods if workspace.known_run(method, settings)]
         yield {"note": "Drawing the map…"}
+        methods = list(await request.later(workspace.runs, state.methods, settings))
         spec = await request.later(
             map_spec, workspace, name, methods, settings, state.query(), state.show_base
         )

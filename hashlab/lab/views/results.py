@@ -93,6 +93,8 @@ class ResultsView(OpeningView):
 
     async def _describe_upload(self, request: Request) -> None:
         workspace, encoded, self._content = self.state.workspace, self._content, None
+        if workspace is None:
+            raise ValueError("The data is still loading; upload the picture again.")
         query = await request.now(workspace.picture_query, base64.b64decode(encoded or ""))
         if workspace is self.state.workspace:
             self.state.param.update(upload=query, message="")

@@ -28,7 +28,7 @@ class View(pn.viewable.Viewer):
         super().__init__()
         self.state, self.job = state, Job(self._redraw, self._report)
         self.always_shown = False
-        state.param.watch(self._outdate, list(self.inputs))
+        state.param.watch(self._outdate, [*self.inputs, "data", "descriptor"])
         starts = set(self.inputs)
         if self.follows_results:
             starts = starts - set(RESULT_INPUTS) | {"results_shown"}
@@ -52,6 +52,8 @@ class View(pn.viewable.Viewer):
     def _outdate(self, *_: object) -> None:
         self.job.cancel()
         self.dim(True)
+        if self.follows_results and self.state.tab != self.tab:
+            self.update()  # for a view on its own, as no results are coming
 
     async def _redraw(self, request: Request) -> None:
         await self.refresh(request)
