@@ -40,6 +40,7 @@ def test_scores_display_with_their_protocol(digits):
 def test_each_offered_method_has_a_look_of_its_own():
     names = ["Exact search", *(name for family in families().values() for name in family)]
     assert len({str(marker_of(name)) for name in names}) == len(names)
+    assert "star" not in {marker_of(name)["symbol"] for name in names}  # it marks the query
 
 
 def test_a_pinned_run_is_pale_even_without_a_counterpart():

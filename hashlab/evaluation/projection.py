@@ -1,5 +1,8 @@
 """Two-dimensional maps by openTSNE."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +58,7 @@ def project_2d(
         Another map of the same items. Starting from it keeps the two alike.
     seed : int, default 0
     cache : bool, default False
-        Keep the map on disk, by the content of the vectors.
+        Keep the map on disk, by the content of the vectors, if the cache can be written.
 
     Returns
     -------
@@ -66,17 +69,19 @@ def project_2d(
     sample, _, mean, scale = training_rows(vectors, np.arange(len(vectors)), True)
     axes = principal_axes(sample, 50)[0]
     scores = product(standardize(vectors, mean, scale), axes)
-    file = (
-        cache_folder() / f"map-{fingerprint(vectors, start, seed, _STEPS)}.npy" if cache else None
-    )
-    if file and file.exists():
-        points = np.load(file)
-    else:
-        points = _tsne(scores, pad_columns(scores[:, :2], 2) if start is None else start, seed)
-        if file:
-            with replacing(file) as stream:
-                np.save(stream, points)
+    draw = partial(_tsne, scores, pad_columns(scores[:, :2], 2) if start is None else start, seed)
+    points = _kept(fingerprint(vectors, start, seed, _STEPS), draw) if cache else draw()
     return Map(points, mean, scale, axes, np.ascontiguousarray(scores.T))
+
+
+def _kept(key: str, draw: Callable[[], np.ndarray]) -> np.ndarray:
+    name = f"map-{key}.npy"
+    with suppress(OSError, ValueError, EOFError):
+        return np.load(cache_folder() / name)
+    points = draw()
+    with suppress(OSError), replacing(cache_folder() / name) as stream:
+        np.save(stream, points)
+    return points
 
 
 def _tsne(scores: np.ndarray, start: np.ndarray, seed: int) -> np.ndarray:

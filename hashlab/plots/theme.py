@@ -23,18 +23,19 @@ SYMBOL_PATHS = {
     "diamond": "M0-1.25 1.25 0 0 1.25-1.25 0z",
     "triangle-up": "M0-1.2 1.2 .9H-1.2z",
     "triangle-down": "M0 1.2 1.2-.9H-1.2z",
-    "star": "M0-1.3.33-.45 1.24-.4.53.17.76 1.05 0 .56-.76 1.05-.53.17-1.24-.4-.33-.45z",
+    "hourglass": "M-1-1H1L-1 1H1z",
     "cross": "M-.4-1.2h.8v.8h.8v.8h-.8v.8h-.8v-.8h-.8v-.8h.8z",
     "x": "M0-.55l.55-.55.55.55-.55.55.55.55-.55.55-.55-.55-.55.55-.55-.55.55-.55-.55-.55.55-.55z",
+    "star": "M0-1.3.33-.45 1.24-.4.53.17.76 1.05 0 .56-.76 1.05-.53.17-1.24-.4-.33-.45z",
 }
-_SYMBOLS = tuple(SYMBOL_PATHS)
+_SYMBOLS = tuple(name for name in SYMBOL_PATHS if name != "star")  # the star is the query's
 # Colours repeat among so many methods, so each also has its own pair of colour and symbol.
 _STYLES = {
     "IMH-tSNE": (0, 0), "Gemb + ITQ": (1, 1), "ITQ": (2, 2), "AtlasHash": (5, 5),
     "IMH-LE": (4, 3), "IMH-LE-B": (3, 4), "IMH-SNE": (1, 3), "IMH-LLE": (2, 4),
     "IMH-elastic": (6, 1), "IMH-diffusion": (7, 2), "IMH-PCA": (8, 6), "IMH-rotated": (5, 7),
     "IMH-supervised": (4, 5), "AGH": (3, 0), "AGH-2": (8, 1), "SH": (6, 3), "SpH": (7, 4),
-    "PCAH": (3, 6), "LSH": (9, 0), "STH": (5, 3), "BRE": (1, 7), "BA": (4, 1), "KMH": (6, 6),
+    "PCAH": (3, 6), "LSH": (7, 0), "STH": (5, 3), "BRE": (1, 7), "BA": (4, 1), "KMH": (6, 6),
     "CompressedHash": (0, 7), "Gemb + BA": (3, 2), "AtlasHash-neighbors": (8, 5),
     "Gemb + SH": (8, 3), "Gemb + SpH": (4, 4), "Exact search": (9, 1),
 }  # fmt: skip

@@ -106,3 +106,13 @@ def test_a_kept_map_has_every_method_even_if_it_began_before_the_results(data):
     view.job.finish()
     traces = json.loads(store.get(view._key)["drawing"])["data"]
     assert [trace["name"] for trace in traces] == ["Items", "ITQ", "SH", "Query"]
+
+
+def test_a_map_that_fails_stops_saying_that_it_is_being_drawn(data, monkeypatch):
+    def fail(*_, **__):
+        raise MemoryError
+
+    monkeypatch.setattr("hashlab.lab.spaces.project_2d", fail)
+    page = open_page(Catalog(data), None)
+    assert page.state.message == "MemoryError"
+    assert "could not be drawn" in page.descriptor_map._note.html

@@ -65,6 +65,10 @@ class MapView(OpeningView):
             self.figure.param.update(drawing=content["drawing"], busy=False)
             self._drawn_for = content["data"]
 
+    def _report(self, message: str) -> None:
+        super()._report(message)
+        self._note.html = "This map could not be drawn."
+
     def _chosen_data(self) -> list[str]:
         return [self.state.data, self.state.descriptor]
 
