@@ -131,8 +131,22 @@ def sliders(browser, data):
         row(data, TITLES[name], *times, duration(refit))
 
 
+def all_at_once(pages, name, rng):
+    """Have each page move one slider to a random other stop, at the same moment."""
+    start = f"""([at, title, places]) => {{ window.took = (async () => {{
+        await new Promise((resume) => setTimeout(resume, at - Date.now()))
+        const move = {MOVE}
+        return (await move([title, places[0]])) ?? move([title, places[1]])
+    }})() }}"""
+    time.sleep(30)  # for the maps of the last moves
+    at = 1000 * (time.time() + 5)
+    for page in pages:
+        page.evaluate(start, [at, TITLES[name], rng.sample(range(len(LADDERS[name])), 2)])
+    return [page.evaluate("window.took") for page in pages]
+
+
 def crowd(browser):
-    """Move random sliders 1,000 times, in turn, on twenty open pages."""
+    """Move random sliders on twenty open pages: 1,000 times in turn, then all at once."""
     rng, times = random.Random(0), []
     header("Moves, over 20 pages", "The server's memory", "Median time to new scores")
     with TemporaryDirectory() as cache, server(cache) as (url, process):
@@ -147,6 +161,10 @@ def crowd(browser):
                     times.append(seconds)
             memory = f"{process.memory_info().rss / 1e6:.0f} MB"
             row(count, memory, duration(median(times[-100:])))
+        header("All twenty move at once", "Median time to new scores", "Slowest")
+        for name in SLIDERS:
+            times = all_at_once(pages, name, rng)
+            row(TITLES[name], duration(median(times)), duration(max(times)))
         for page in pages:
             expect(page.locator(".message")).to_be_empty()
             page.close()
