@@ -15,13 +15,12 @@ NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_notebook_runs_and_shows_results(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
-    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
+    client = NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}})
+    # When nbclient mimics an Output widget, it can miss the cell's reply and wait until the
+    # timeout. Without that, what `interact` shows, errors included, goes to the cell.
+    client.widget_registry.clear()
+    client.execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    # `interact` catches its function's errors, and keeps them in the widget.
-    (widgets,) = notebook.metadata["widgets"].values()
-    outputs += [
-        o for widget in widgets["state"].values() for o in widget["state"].get("outputs", [])
-    ]
     assert not [output for output in outputs if output["output_type"] == "error"]
     only_text = [
         o["data"]["text/plain"] for o in outputs if set(o.get("data", ())) == {"text/plain"}
