@@ -17,6 +17,11 @@ def script(*names: str) -> str:
     return "\n".join((_ASSETS / f"{name}.js").read_text("utf-8") for name in names)
 
 
+def is_served() -> bool:
+    """Tell whether a server is building a page for a visitor, as opposed to a notebook's cell."""
+    return pn.state.curdoc is not None and pn.state.curdoc.session_context is not None
+
+
 class Component(JSComponent):
     """A piece of the page in its own style."""
 
@@ -83,6 +88,12 @@ class Select(Component):
     value = param.Parameter()
 
     _esm = script("select")
+
+    def offer(self, options: list[Any]) -> None:
+        """Replace the options, keeping the choice if it is among them."""
+        self.param.update(
+            options=options, value=self.value if self.value in options else options[0]
+        )
 
 
 class Checkbox(Component):

@@ -24,6 +24,16 @@ _PRIMER = (
 )
 
 
+def _let_lead(widget: Slider | Select, state: State, name: str) -> None:
+    """Pass a widget's choices on to the state; a browser may send what was never offered."""
+
+    def lead(event: Any) -> None:
+        if event.new in widget.options:
+            setattr(state, name, event.new)
+
+    widget.param.watch(lead, "value")
+
+
 def slider(state: State, name: str) -> Slider:
     """Return a slider that is tied to one of the state's settings."""
     widget = Slider(
@@ -33,7 +43,7 @@ def slider(state: State, name: str) -> Slider:
 
     def follow(*_: object) -> None:
         widget.param.update(
-            options=list(state.workspace.ladder(name) if state.workspace else LADDERS[name]),
+            options=list(state.ladder(name)),
             value=getattr(state, name),
             unused=state.workspace is not None and not is_used(),
         )
@@ -48,12 +58,8 @@ def slider(state: State, name: str) -> Slider:
             or any(name in settings_of(method, state.settings()) for method in state.methods)
         )
 
-    def lead(event: Any) -> None:
-        if event.new in widget.options:
-            setattr(state, name, event.new)
-
     state.param.watch(follow, [name, "workspace", "methods", "tab"])
-    widget.param.watch(lead, "value")
+    _let_lead(widget, state, name)
     follow()
     return widget
 
@@ -65,13 +71,9 @@ def select(state: State, name: str, label: str, **more: Any) -> Select:
     def follow(*_: object) -> None:
         widget.param.update(options=list(state.param[name].objects), value=getattr(state, name))
 
-    def lead(event: Any) -> None:
-        if event.new in widget.options:
-            setattr(state, name, event.new)
-
     follow()
     state.param.watch(follow, [name, "data"])  # the descriptors on offer depend on the data
-    widget.param.watch(lead, "value")
+    _let_lead(widget, state, name)
     return widget
 
 
@@ -131,8 +133,7 @@ def method_choice(state: State) -> Select:
     menu = Select(label="Method")
 
     def follow(*_: object) -> None:
-        names = list(state.methods) or ["ITQ"]
-        menu.param.update(options=names, value=menu.value if menu.value in names else names[0])
+        menu.offer(list(state.methods) or ["ITQ"])
 
     state.param.watch(follow, "methods")
     follow()

@@ -11,7 +11,7 @@ from markupsafe import escape
 from ..data.datasets import DEFAULT
 from . import views
 from .catalog import Catalog
-from .components import STYLE, Html, row, text
+from .components import STYLE, Html, is_served, row, text
 from .controls import checkbox, sidebar
 from .jobs import Job, Request
 from .openings import Openings
@@ -98,7 +98,7 @@ class Dashboard(pn.viewable.Viewer):
         state.param.watch(self._clear_message, [*MODEL_INPUTS, "item", "tab"])
         self._show_tab()
         self._show_frame()
-        if pn.state.curdoc is not None and pn.state.curdoc.session_context is not None:
+        if is_served():
             pn.state.onload(self._loading.start)
         else:
             self._loading.finish()

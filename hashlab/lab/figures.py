@@ -7,12 +7,11 @@ first screen draws its own curves and maps, and Plotly is fetched when another f
 import json
 from typing import Any
 
-import panel as pn
 import param
 from panel.io.resources import DIST_DIR, LOCAL_DIST
 
 from ..plots.theme import SYMBOL_PATHS, axis, layout
-from .components import Pane, script
+from .components import Pane, is_served, script
 
 _SYMBOLS = f"const SYMBOLS = {json.dumps(SYMBOL_PATHS)}\n"
 BLANK = {"data": [], "layout": layout(axis(visible=False), axis(visible=False))}
@@ -54,7 +53,7 @@ class Figure(Drawing):
 
     def __init__(self, **params: Any) -> None:
         super().__init__(**params)
-        if pn.state.curdoc is not None and pn.state.curdoc.session_context is not None:
+        if is_served():
             path = next(DIST_DIR.glob("bundled/plotlyplot/plotly-*.min.js"))
             self.library = LOCAL_DIST + path.relative_to(DIST_DIR).as_posix()
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from ..methods.registry import METHODS, make_model, parameter_paths
+from ..methods.registry import METHODS, make_model, maker_of, parameter_paths
 from .settings import LADDERS
 
 _AFTER_GEMB = ("ITQ", "BA", "SH", "SpH")
@@ -61,11 +61,6 @@ def in_page_words(message: str) -> str:
     words = LETTERS | {"n_samples": "items", "n_features": "features"}
     plain = re.sub(r"\bn_\w+", lambda name: words.get(name[0], name[0]), message)
     return plain.removeprefix("ValueError: ").replace("=", " = ")
-
-
-def maker_of(method: str) -> Any:
-    """Return what a method's name stands for now; a notebook may register the name again."""
-    return METHODS.get(method.removeprefix("Gemb + "))
 
 
 def settings_of(method: str, settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -108,6 +108,10 @@ class State(param.Parameterized):
         item = self.item + 1
         self.choose(item % self.workspace.n_queries if self.workspace else item)
 
+    def ladder(self, name: str) -> tuple[float, ...]:
+        """Return a slider's values: those that the data allows, once it has loaded."""
+        return self.workspace.ladder(name) if self.workspace else LADDERS[name]
+
     def settings(self) -> dict[str, Any]:
         """Return the sliders' values."""
         return {name: getattr(self, name) for name in LADDERS}

@@ -20,8 +20,8 @@ from ..evaluation.neighbors import nearest_to
 from ..evaluation.scores import Scores
 from ..evaluation.splits import split
 from ..methods.encoding import encode
-from ..methods.registry import full_name, make_model
-from .menu import in_page_words, maker_of, settings_of
+from ..methods.registry import full_name, make_model, maker_of
+from .menu import in_page_words, settings_of
 from .settings import LADDERS
 
 _stages, results = StageCache(2**26), Memo(2**27)

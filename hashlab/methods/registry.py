@@ -81,6 +81,11 @@ def full_name(name: str) -> str:
     return known[plain(name)]
 
 
+def maker_of(method: str) -> Any:
+    """Return what a method's full name stands for now; a notebook may register the name again."""
+    return METHODS.get(method.removeprefix(_GEMB))
+
+
 def label_of(method: Any) -> str:
     """Return the name under which a method's name, class or model is shown."""
     if isinstance(method, str):

@@ -7,7 +7,7 @@ function element(tag, attributes = {}, ...children) {
   return node
 }
 
-function symbol({ symbol, color, size }, x, y, kind = "mark") {
+function symbol({ symbol, color, size }, x, y, kind) {
   const transform = `translate(${x} ${y}) scale(${size / 2})`
   return element("path", { class: kind, d: SYMBOLS[symbol], fill: color, transform })
 }

@@ -8,7 +8,7 @@ from ..components import card, text
 from ..controls import select
 from ..figures import CurveFigure, drawing_of
 from ..jobs import Request
-from ..settings import LADDERS, SLIDERS
+from ..settings import SLIDERS
 from ..state import MODEL_CHOICES, MODEL_INPUTS, State
 from .view import Content, OpeningView
 
@@ -53,6 +53,6 @@ class CurvesView(OpeningView):
 
     def _pick(self, value: float) -> None:
         state = self.state
-        ladder = state.workspace.ladder(state.axis) if state.workspace else LADDERS[state.axis]
+        ladder = state.ladder(state.axis)
         if value in ladder:
             setattr(state, state.axis, ladder[ladder.index(value)])

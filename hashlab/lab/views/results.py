@@ -51,7 +51,8 @@ class ResultsView(OpeningView):
         )
 
     async def drafts(self, request: Request) -> AsyncIterator[Content]:
-        from ..presenters import EXACT, query_tile, results_strip
+        from ...evaluation.sweeps import EXACT
+        from ..presenters import query_tile, results_strip
 
         state, workspace = self.state, self.state.workspace
         settings, query, names = state.settings(), state.query(), [*state.methods, EXACT]

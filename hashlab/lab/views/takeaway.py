@@ -92,8 +92,7 @@ class TakeawayView(View):
         self.code.busy = False
         if not methods:
             return
-        chosen = self.method.value if self.method.value in methods else methods[0]
-        self.method.param.update(options=methods, value=chosen)
+        self.method.offer(methods)
         self.table.disabled = self.model.disabled = False
 
         shown = (methods, settings, state.query(), state.show_base)
