@@ -59,13 +59,15 @@ def sliders(data: Any = DEFAULT, methods: Any = tuple(DEFAULT_METHODS)) -> Any:
             rows = [results_strip(workspace, name, now, query) for name in [*methods, EXACT]]
             return render_strips(rows, query_tile(query))
 
+        lacks_exact_map = workspace.known_exact_map() is None
         strips.value = await request.now(draw)
         async for table, _ in curve_tables(request, workspace, methods, now, along):
             drawn = curves(table, along, mark=now[along], ticks=workspace.ladder(along))
             figure.data = []
             figure.add_traces(drawn.data)
             figure.update_layout(drawn.layout.to_plotly_json() | {"height": 300}, overwrite=True)
-        strips.value = await request.later(draw)  # exact search has its score by now
+        if lacks_exact_map:  # the curves have computed it by now
+            strips.value = await request.later(draw)
 
     def show_error(message: str) -> None:
         strips.value = str(escape(message))
