@@ -108,7 +108,7 @@ def test_a_kept_map_has_every_method_even_if_it_began_before_the_results(data):
     assert [trace["name"] for trace in traces] == ["Items", "ITQ", "SH", "Query"]
 
 
-def test_a_map_that_fails_stops_saying_that_it_is_being_drawn(data, monkeypatch):
+def test_a_view_that_fails_stops_saying_that_it_is_at_work(data, monkeypatch):
     def fail(*_, **__):
         raise MemoryError
 
@@ -116,3 +116,6 @@ def test_a_map_that_fails_stops_saying_that_it_is_being_drawn(data, monkeypatch)
     page = open_page(Catalog(data), None)
     assert page.state.message == "MemoryError"
     assert "could not be drawn" in page.descriptor_map._note.html
+    monkeypatch.setattr("hashlab.lab.views.compare.sweep", fail)
+    pn.panel(page.compare)
+    assert "could not be drawn" in page.compare._note.html

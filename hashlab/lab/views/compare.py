@@ -32,7 +32,7 @@ class CompareView(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.current = self.pinned = self.table = pd.DataFrame()
-        self.numbers, self._note = Html(sizing_mode="stretch_width"), text()
+        self.numbers = Html(sizing_mode="stretch_width")
         # The table's symbols are the figures' legend.
         self.figures = {title: Figure(legend=False) for title in _FIGURES}
         self.measure = Select(

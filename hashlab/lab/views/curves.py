@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 
 from ... import plots
 from ...plots.theme import TITLES
-from ..components import card, text
+from ..components import card
 from ..controls import select
 from ..figures import CurveFigure, drawing_of
 from ..jobs import Request
@@ -23,7 +23,7 @@ class CurvesView(OpeningView):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.figure, self._note = CurveFigure(css_classes=["curves"]), text("&nbsp;")
+        self.figure = CurveFigure(css_classes=["curves"])
         self.figure.on_msg(lambda event: self._pick(event.data))
         axis = select(
             state,

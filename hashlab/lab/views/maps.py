@@ -27,7 +27,7 @@ class MapView(OpeningView):
         super().__init__(state)
         self.fixed, self._drawn_for = fixed, None
         name = "descriptor-map" if fixed else "space-map"
-        self.figure, self._note = MapFigure(css_classes=["map", name]), text("&nbsp;")
+        self.figure = MapFigure(css_classes=["map", name])
         self.figure.on_msg(lambda event: self._pick(**event.data))
         header: pn.viewable.Viewable
         if fixed:
@@ -64,10 +64,6 @@ class MapView(OpeningView):
         if "drawing" in content:
             self.figure.param.update(drawing=content["drawing"], busy=False)
             self._drawn_for = content["data"]
-
-    def _report(self, message: str) -> None:
-        super()._report(message)
-        self._note.html = "This map could not be drawn."
 
     def _chosen_data(self) -> list[str]:
         return [self.state.data, self.state.descriptor]

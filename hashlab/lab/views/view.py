@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import panel as pn
 
-from ..components import STYLE, Pane
+from ..components import STYLE, Pane, text
 from ..jobs import Job, Request
 from ..state import MODEL_INPUTS, RESULT_INPUTS, State
 
@@ -28,6 +28,7 @@ class View(pn.viewable.Viewer):
         super().__init__()
         self.state, self.job = state, Job(self._redraw, self._report)
         self.always_shown = False
+        self._note = text("&nbsp;")  # for a view that tells of its progress
         state.param.watch(self._outdate, [*self.inputs, "data", "descriptor"])
         starts = set(self.inputs)
         if self.follows_results:
@@ -61,6 +62,7 @@ class View(pn.viewable.Viewer):
 
     def _report(self, message: str) -> None:
         self.state.message = message
+        self._note.html = "This could not be drawn."
 
     def __panel__(self) -> Any:
         # Displayed on its own, as in a notebook cell, it does not belong to a tab.
