@@ -24,6 +24,7 @@ LAYERS = [
 def test_pip_and_conda_ask_for_the_same():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     pip = {*project["dependencies"], *project["optional-dependencies"]["notebook"]}
+    pip = {line for line in pip if ";" not in line}  # conda finds each platform's builds itself
     conda = set(re.findall(r"- (?:python-)?(\S+>=\S+)", (ROOT / "environment.yml").read_text()))
     assert conda == pip | {f"python{project['requires-python']}"}
 

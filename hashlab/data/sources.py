@@ -50,13 +50,25 @@ CIFAR_10 = Remote(
 # No checksum is published; gzip's own is checked when the archive is unpacked.
 LABELME = Remote("LabelMe-12-50k.tar.gz", ["https://www.ais.uni-bonn.de/deep_learning/"], None)
 
+_IRISA = "ftp://ftp.irisa.fr/local/texmex/corpus/"
+# Many networks block FTP. These copies are a third party's, and are held to the same checksums.
+_COPY = "https://huggingface.co/datasets/fzliu/{}/resolve/main/"
 TEXMEX = {
-    stem: Remote(f"{stem}.tar.gz", ["ftp://ftp.irisa.fr/local/texmex/corpus/"], sha256)
-    for stem, sha256 in {
-        "siftsmall": "b8f1e59b20319ac44279d5251706909dd3a5b8ca5ce2a11ddb1e73902252770e",
-        "sift": "92f1270c5e3a0cb46b89983e72b0511e4df065c31a9fa0276d8c9b1fca5bc81a",
-        "gist": "01469a7f1c3768853525e543d537e2dfa1adece927616405e360952e3f67df73",
-    }.items()
+    "siftsmall": Remote(
+        "siftsmall.tar.gz",
+        [_IRISA],
+        "b8f1e59b20319ac44279d5251706909dd3a5b8ca5ce2a11ddb1e73902252770e",
+    ),
+    "sift": Remote(
+        "sift.tar.gz",
+        [_COPY.format("sift1m"), _IRISA],
+        "92f1270c5e3a0cb46b89983e72b0511e4df065c31a9fa0276d8c9b1fca5bc81a",
+    ),
+    "gist": Remote(
+        "gist.tar.gz",
+        [_COPY.format("gist1m"), _IRISA],
+        "01469a7f1c3768853525e543d537e2dfa1adece927616405e360952e3f67df73",
+    ),
 }
 
 # fmt: off
