@@ -10,9 +10,9 @@ from .._runtime.checks import check_choice, check_integer
 from .._runtime.cluster import is_dask
 from .._runtime.threads import spans
 from .database import Database
-from .formats import import_codes
+from .formats import import_codes, with_length
 from .matches import Matches
-from .packing import as_words, check_codes, check_length
+from .packing import as_words, check_codes
 from .spherical import spherical_search
 
 DISTANCES = ("hamming", "spherical")
@@ -31,7 +31,7 @@ class HammingIndex:
         Packed codes, as from `encode` or `pack`; n may be 0. They are copied, unless the array is
         read-only (a memory map, say). For a Dask array, a `ShardedIndex` is returned.
     n_bits : int, optional
-        The code length, when it is not ``8 * n_bytes``.
+        The code length, when it does not fill the bytes or the strings.
     format : str, default "packed"
         The form of codes made elsewhere; see `import_codes`. Queries and added codes then take
         that form too.
@@ -56,8 +56,8 @@ class HammingIndex:
         return super().__new__(cls)
 
     def __init__(self, codes: ArrayLike, n_bits: int | None = None, format: str = "packed") -> None:
-        codes, self.format = import_codes(codes, format), format
-        self.n_bits = check_length(codes, n_bits)
+        codes, self.n_bits = with_length(codes, format, n_bits)
+        self.format = format
         self._buffer = codes.copy() if codes.flags.writeable else codes
         self._database = Database(self._buffer, {})
         self._adding = Lock()
@@ -68,9 +68,7 @@ class HammingIndex:
 
     def add(self, codes: ArrayLike) -> Self:
         """Append packed codes of shape (n, n_bytes); they take the next row numbers."""
-        codes = check_codes(
-            import_codes(codes, self.format), "The added codes", self.codes.shape[1]
-        )
+        codes = self._packed(codes, "The added codes")
         with self._adding:
             old, total = self._database, len(self) + len(codes)
             if total > len(self._buffer):
@@ -139,9 +137,12 @@ class HammingIndex:
         return Matches(offsets, rows, distances)
 
     def _words(self, queries: ArrayLike) -> np.ndarray:
+        return as_words(self._packed(queries, "The queries"))
+
+    def _packed(self, codes: ArrayLike, name: str) -> np.ndarray:
         if self.format != "packed":
-            queries = import_codes(queries, self.format)
-        return as_words(check_codes(queries, "The queries", self.codes.shape[1]))
+            codes = import_codes(codes, self.format, self.n_bits)
+        return check_codes(codes, name, self.codes.shape[1])
 
     def __len__(self) -> int:
         return len(self.codes)

@@ -81,7 +81,7 @@ def check_codes(codes: ArrayLike, name: str, n_bytes: int | None = None) -> np.n
     if codes.dtype != np.uint8:
         raise ValueError(
             f"{name} must be packed bytes of dtype uint8, got {codes.dtype}. "
-            "Use hashlab.pack on bits, or hashlab.encode on features."
+            "Use hashlab.pack(values > 0) on bits or signs, or hashlab.encode on features."
         )
     if n_bytes is not None and codes.shape[1] != n_bytes:
         raise ValueError(
