@@ -20,8 +20,9 @@ from .images import ImageFiles, UnreadableImageError, central_square, open_image
 
 DESCRIPTORS = ("pixels", "gist", "gist-384", "dinov2-small", "vgg16-fc7")
 _SPEC = re.compile(r"(pixels|grey-pixels|gist|gist-384)(?:@(\d+))?|dinov2-small|vgg16-fc7|timm:.+")
-# Raise this when a descriptor's values change, so that cached ones are not reused.
-_REVISION = 1
+# Raise this when a descriptor's values change. The cache and each index record it, and an index
+# describes its queries as it did its items. Revision 1 stretched each deep grey picture on its own.
+REVISION = 2
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Descriptor:
 
     name: str
     size: int | None
+    revision: int = REVISION
 
     @classmethod
     def parse(cls, text: str, images: Any = None) -> "Descriptor":
@@ -60,7 +62,7 @@ class Descriptor:
         """Bring an array, a path or an open file to the descriptor's size, as RGB from 0 to 255."""
         size = self.size or load_network(self.name).size
         if not isinstance(source, np.ndarray):
-            source = np.asarray(open_image(source, size))
+            source = open_image(source, size, stretch=self.revision == 1)
         elif self.size is None and source.shape[0] == source.shape[1] < size:
             source = enlarge(source if source.ndim == 3 else np.dstack([source] * 3), size)
         elif source.shape[:2] != (size, size):
@@ -129,7 +131,7 @@ def describe_readable(
     as_they_are = {"pixels": (descriptor.size,) * 2 + (3,), "grey-pixels": (descriptor.size,) * 2}
     if isinstance(sources, np.ndarray) and sources.shape[1:] == as_they_are.get(descriptor.name):
         return sources.reshape(len(sources), -1) / np.float32(255), failures
-    settings = f"{descriptor} {_REVISION} "
+    settings = f"{descriptor} {descriptor.revision} "
     features, filled = np.empty((0, 0), np.float32), 0
     batch_size = (
         32 if descriptor.size is None else max(2**20 // descriptor.size**2, 64 * thread_count())

@@ -1,4 +1,4 @@
-"""Pictures as people have them, turned into upright 8-bit RGB."""
+"""Pictures as people have them, turned upright and brought to one scale."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,8 +26,12 @@ class UnreadableImageError(ValueError):
     """A file is not a picture that can be decoded, or is past the size limit."""
 
 
-def open_image(source: Path | IO[bytes], size: int) -> Image.Image:
-    """Decode a picture and return its central square, `size` pixels wide, in RGB."""
+def open_image(source: Path | IO[bytes], size: int, stretch: bool = False) -> np.ndarray:
+    """Decode a picture and return its central square, `size` pixels wide, from 0 to 255.
+
+    That is uint8 RGB or, for greys of over 8 bits, one float32 plane, which keeps the detail of a
+    camera that uses only a part of the range. `stretch` spreads each such picture over all of it.
+    """
     try:
         with Image.open(source, formats=_FORMATS) as image:
             if image.width * image.height > MAX_IMAGE_PIXELS:
@@ -36,7 +40,7 @@ def open_image(source: Path | IO[bytes], size: int) -> Image.Image:
                 )
             image.draft(None, (2 * size, 2 * size))
             ImageOps.exif_transpose(image, in_place=True)
-            return central_square(_to_rgb(image), size)
+            return np.asarray(central_square(_on_one_scale(image, stretch), size))
     except Image.UnidentifiedImageError:
         raise UnreadableImageError("not a picture in a known format") from None
     except Exception as error:  # decoders raise all kinds of errors on damaged files
@@ -51,10 +55,16 @@ def central_square(image: Image.Image, size: int) -> Image.Image:
     return image.resize((size, size), Image.Resampling.BICUBIC, box, reducing_gap=3)
 
 
-def _to_rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith(("I", "F")):
-        # Pillow clips deep greys at 255. Scientific cameras use any part of the range, so stretch.
+def preview(source: Path | IO[bytes]) -> np.ndarray:
+    """Return a small uint8 RGB picture to show."""
+    return np.asarray(Image.fromarray(open_image(source, PREVIEW_SIZE)).convert("RGB"))
+
+
+def _on_one_scale(image: Image.Image, stretch: bool) -> Image.Image:
+    if image.mode.startswith(("I", "F")):  # Pillow would clip deep greys at 255
         values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+        if not stretch:
+            return Image.fromarray(values * 255 if image.mode == "F" else values / 257)
         values -= min(values.min(), 0)
         image = Image.fromarray(np.round(values * (255 / (values.max() or 1))).astype(np.uint8))
     if image.has_transparency_data:
@@ -78,7 +88,7 @@ class ImageFiles:
         if not isinstance(rows, int | np.integer):
             return ImageFiles(self.paths[rows])
         try:
-            return np.asarray(open_image(self.paths[rows], PREVIEW_SIZE))
+            return preview(self.paths[rows])
         except UnreadableImageError:  # moved or changed since it was described
             return np.full((PREVIEW_SIZE, PREVIEW_SIZE, 3), 200, np.uint8)
 

@@ -15,7 +15,7 @@ from .._runtime.threads import holding
 from ..codes.index import HammingIndex
 from ..data.dataset import Dataset, share_a_label
 from ..data.descriptors import Descriptor
-from ..data.images import PREVIEW_SIZE, open_image
+from ..data.images import preview
 from ..evaluation.neighbors import nearest_to
 from ..evaluation.scores import Scores
 from ..evaluation.splits import split
@@ -137,9 +137,9 @@ class Workspace:
             prepared = descriptor.prepare(io.BytesIO(content))
         except ValueError as error:
             raise ValueError(f"The upload cannot be used: {error}.") from None
-        preview = np.asarray(open_image(io.BytesIO(content), PREVIEW_SIZE))
+        shown = preview(io.BytesIO(content))
         features = descriptor.compute(prepared[None])
-        return Query(Dataset(features, None, preview[None], np.array(["upload"])))
+        return Query(Dataset(features, None, shown[None], np.array(["upload"])))
 
     def search(self, run: Run | None, query: Query, k: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the distances and rows of a query's results, by a run or by exact search."""

@@ -50,3 +50,13 @@ def test_too_many_pixels_are_refused(photos, monkeypatch):
     monkeypatch.setattr(images, "MAX_IMAGE_PIXELS", 1000)
     with pytest.raises(ValueError, match="70 x 60 is over 1,000 pixels"):
         hl.describe([photos / "across/00.png"], "pixels", cache=False)
+
+
+def test_deep_greys_share_one_scale_and_keep_their_detail(tmp_path):
+    ramp = np.add.outer(np.arange(32), np.arange(32)) / 62
+    for name, top in {"a.png": 200, "b.tif": 4095, "c.pgm": 65535}.items():
+        Image.fromarray(np.round(top * ramp).astype(np.uint16)).save(tmp_path / name)
+    Image.fromarray((ramp / 2).astype(np.float32)).save(tmp_path / "d.tif")
+    features = hl.read(tmp_path, "pixels").features
+    assert np.allclose(features.max(axis=1), [200 / 65535, 4095 / 65535, 1, 0.5])
+    assert len(np.unique(features[0])) == 63
