@@ -1,10 +1,26 @@
 """The container for a collection of items."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+
+from .._runtime.checks import check_choice
+
+METRICS = ("euclidean", "cosine")
+
+
+class Origin(NamedTuple):
+    """What a data set was read from and with which choices, and in words where each part stood."""
+
+    source: str = ""
+    choices: dict[str, Any] = {}  # noqa: RUF012
+    features: str = ""
+    label: str = ""
+    id: str = ""
+    left_out: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +46,11 @@ class Dataset:
     metric : {"euclidean", "cosine"}
         What makes two items near, unless a call says otherwise.
     feature_names : tuple of str
-        The features' column titles, if they came from a table with a header.
+        The features' column titles, if they came from a DataFrame or a table with a header.
+    origin : Origin
+        What `read` did; `summary` puts it in words.
+    numbered : bool
+        Whether the ids are only row numbers, as none were given.
     """
 
     features: np.ndarray
@@ -43,8 +63,15 @@ class Dataset:
     queries: np.ndarray | None = None
     metric: str = "euclidean"
     feature_names: tuple[str, ...] = ()
+    origin: Origin = field(default_factory=Origin)
+    numbered: bool = False
 
     def __post_init__(self) -> None:
+        if hasattr(self.features, "toarray"):
+            raise ValueError("features is a sparse matrix; pass features.toarray().")
+        check_choice("metric", self.metric, METRICS)
+        titles = self.feature_names or getattr(self.features, "columns", ())
+        object.__setattr__(self, "feature_names", titles_of(titles))
         for name in ("features", "labels", "ids", "queries"):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, np.asanyarray(getattr(self, name)))
@@ -54,6 +81,7 @@ class Dataset:
             )
         if self.ids is None:
             object.__setattr__(self, "ids", np.arange(len(self)))
+            object.__setattr__(self, "numbered", True)
         for name in ("labels", "images", "ids"):
             column = getattr(self, name)
             if column is not None and len(column) != len(self):
@@ -79,6 +107,42 @@ class Dataset:
         features = self.features[:, [place[name] for name in names]]
         return replace(self, features=features, feature_names=tuple(names))
 
+    def standardized(self) -> "Dataset":
+        """Return the items, and any queries, with each column at mean 0 and deviation 1."""
+        from sklearn.preprocessing import StandardScaler
+
+        scaler = StandardScaler().fit(self.features)
+        queries = None if self.queries is None else scaler.transform(self.queries)
+        return replace(self, features=scaler.transform(self.features), queries=queries)
+
+    def giving(self, role: str, values: np.ndarray, place: str) -> "Dataset":
+        """Return the items with the labels or the ids (`role`) that were found at some place."""
+        if role == "label" and values.dtype == object and values.ndim == 1:
+            # An accent can be stored in two ways, which would make two classes.
+            values = np.array([unicodedata.normalize("NFC", str(v)) for v in values], object)
+        changed: Any = {"labels": values} if role == "label" else {"ids": values, "numbered": False}
+        return replace(self, **changed).noting(**{role: place})
+
+    def noting(self, left_out: str = "", **notes: Any) -> "Dataset":
+        """Return the items with more of their `origin` filled in."""
+        left_out = ", ".join(filter(None, [self.origin.left_out, left_out]))
+        return replace(self, origin=self.origin._replace(left_out=left_out, **notes))
+
+    def summary(self) -> str:
+        """Say in one line what was read: items, features, and where labels and ids came from."""
+        origin, n = self.origin, len(self)
+        width, source = self.features.shape[1], self.descriptor or origin.features
+        parts = [
+            f"{n:,} item{'s' * (n != 1)}",
+            f"{width:,} features" * (width > 0) + f" from {source}" * bool(source),
+            "no labels" if self.labels is None else f"labels from {origin.label or 'the data set'}",
+            "row numbers as ids" if self.numbered else f"ids from {origin.id or 'the data set'}",
+            "" if self.queries is None else f"{len(self.queries):,} queries",
+            "cosine distance" * (self.metric == "cosine"),
+            origin.left_out and f"left out {origin.left_out}",
+        ]
+        return f"Read {self.name}: {'; '.join(filter(None, map(str.strip, parts)))}."
+
     def label_name(self, row: int) -> str:
         """Return the class of an item as text, or "" without labels."""
         if self.labels is None:
@@ -93,6 +157,15 @@ class Dataset:
     def __repr__(self) -> str:
         classes = "no labels" if self.labels is None else f"{len(np.unique(self.labels))} classes"
         return f"Dataset({self.name}: {len(self):,} x {self.features.shape[1]:,}, {classes})"
+
+
+def titles_of(names: Any) -> tuple[str, ...]:
+    """Return column titles in the spelling by which they are matched; none for mere numbering."""
+    names = tuple(str(name).strip() for name in names)
+    if all(name.isdecimal() for name in names) and (not names or int(names[0]) <= 3):
+        return ()
+    lowered = tuple(map(str.lower, names))
+    return lowered if len(set(lowered)) == len(names) else names
 
 
 def share_a_label(labels: np.ndarray, wanted: Any) -> np.ndarray:

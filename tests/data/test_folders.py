@@ -18,6 +18,7 @@ def test_unreadable_files_are_named_and_rows_stay_aligned(photos):
     with pytest.warns(UserWarning, match="Skipped across/01-broken.JPG") as warned:
         data = hl.read(photos, "pixels")
     assert len(warned) == 1
+    assert "left out 2 other files (1 .db, 1 .txt), 1 unreadable picture." in data.summary()
     assert np.array_equal(data.features, clean.features)
     assert (data.ids[20], data.labels[20]) == ("down/01 写真 é.PNG", "down")
 
@@ -60,3 +61,11 @@ def test_deep_greys_share_one_scale_and_keep_their_detail(tmp_path):
     features = hl.read(tmp_path, "pixels").features
     assert np.allclose(features.max(axis=1), [200 / 65535, 4095 / 65535, 1, 0.5])
     assert len(np.unique(features[0])) == 63
+
+
+def test_an_empty_folder_is_not_the_data_set_of_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "digits").mkdir()
+    (tmp_path / "digits/a.CR2").touch()
+    with pytest.raises(ValueError, match=r"no pictures in digits.*1 \.cr2"):
+        hl.read("digits")

@@ -4,7 +4,7 @@ import math
 import zipfile
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -12,8 +12,11 @@ import numpy as np
 from numpy.lib import format as npy
 
 from ..dataset import Dataset
-from .choices import Choices, ambiguous, find, likely
+from .choices import Choices, ambiguous, find, is_none, likely, listed, plain
 from .limits import check_claimed_size
+from .matrices import as_column, with_numbered_columns
+
+_METRICS = {"euclidean": "euclidean", "l2": "euclidean", "angular": "cosine", "cosine": "cosine"}
 
 
 class Entry(NamedTuple):
@@ -40,7 +43,7 @@ def read_npy(path: Path) -> np.ndarray:
 
 
 def read_npz(path: Path, choices: Choices) -> Dataset:
-    """Read the features, labels and ids among the arrays of an .npz file."""
+    """Read the features, labels and ids among the arrays of an .npz file, or a sparse matrix."""
     with zipfile.ZipFile(path) as archive:
 
         def read(member: str, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
@@ -52,6 +55,12 @@ def read_npz(path: Path, choices: Choices) -> Dataset:
         for member in archive.namelist():
             shape, _, dtype = npy_header(archive.open(member))
             entries[member.removesuffix(".npy")] = Entry(shape, partial(read, member, shape, dtype))
+        if {"format", "shape", "data"} <= set(entries):
+            from scipy.sparse import load_npz
+
+            for size in [entries["shape"].read().tolist(), *(e.shape for e in entries.values())]:
+                check_claimed_size(path, size, 8)
+            return from_array(load_npz(path).toarray(), path).noting(features="a sparse matrix")
         return _assemble(entries, path, choices)
 
 
@@ -60,29 +69,40 @@ def read_hdf5(path: Path, choices: Choices, matlab: bool = False) -> Dataset:
     import h5py
 
     def read(node: Any) -> np.ndarray:
-        if matlab and h5py.check_dtype(ref=node.dtype):  # a cell array of text
-            cells = [file[cell][()].astype("<u2").tobytes() for cell in node[()].ravel()]
-            return np.array([cell.decode("utf-16-le") for cell in cells], object)
+        if isinstance(node, h5py.Group) or "MATLAB_object_decode" in node.attrs:
+            raise ValueError(
+                f"{path}: {node.name[1:]!r} is a sparse matrix or a MATLAB object. Save it as a "
+                "plain array, with toarray(), full() or cellstr()."
+            )
         if node.dtype.kind in "fiu" and not node.chunks and (offset := node.id.get_offset()):
             array = np.memmap(path, node.dtype, "r", offset, node.shape)
         else:
             check_claimed_size(path, node.shape, node.dtype.itemsize)
             array = (node.asstr() if h5py.check_string_dtype(node.dtype) else node)[()]
+        if matlab and h5py.check_dtype(ref=node.dtype):
+            return _from_cells([read(file[cell]) for cell in array.ravel()])
+        if matlab and node.attrs.get("MATLAB_class") in ("char", b"char"):
+            rows = [row.astype("<u2").tobytes().decode("utf-16-le").rstrip() for row in array.T]
+            return np.array([""] if "MATLAB_empty" in node.attrs else rows, object)
         return array.T if matlab else array
 
     def note(name: str, node: Any) -> None:
-        if isinstance(node, h5py.Dataset) and node.shape and not name.startswith("#"):
+        if isinstance(node, h5py.Group) and {"indptr", "jc"} & set(node):
+            entries[name] = Entry((2, 2), partial(read, node))  # its parts are no arrays of items
+        elif getattr(node, "shape", ()) and name[0] != "#" and node.parent.name[1:] not in entries:
             entries[name] = Entry(node.shape[:: -1 if matlab else 1], partial(read, node))
 
     entries: dict[str, Entry] = {}
     with h5py.File(path) as file:
         file.visititems(note)
-        data = _assemble(entries, path, choices, matlab)
-        if choices.features is None and {"train", "test", "neighbors"} <= set(entries):
-            angular = file.attrs.get("distance") in ("angular", b"angular")
-            metric = "cosine" if angular else "euclidean"
-            return replace(data, queries=entries["test"].read(), metric=metric)
-        return data
+        data = _assemble(entries, path, choices, matlab, is_benchmark="distance" in file.attrs)
+        distance = np.asarray(file.attrs.get("distance", "euclidean")).astype(str).item()
+    if (metric := choices.metric or _METRICS.get(plain(distance))) is None:
+        raise ValueError(
+            f"{path} is meant for the distance {distance!r}, which hashlab does not have. Pass "
+            "--metric euclidean or --metric cosine (in Python, metric=) to use one of those."
+        )
+    return replace(data, metric=metric)
 
 
 def read_mat(path: Path, choices: Choices) -> Dataset:
@@ -96,13 +116,17 @@ def read_mat(path: Path, choices: Choices) -> Dataset:
         check_claimed_size(path, shape, 8)
         array = loadmat(path, variable_names=[name])[name]
         if array.dtype == object:  # a cell array
-            return np.array([str(np.squeeze(cell)) for cell in array.ravel()], object)
+            return _from_cells(array.ravel())
         if array.dtype.kind == "U":  # the rows of a character matrix are padded
             return np.char.rstrip(array)
         return array.toarray() if hasattr(array, "toarray") else array
 
     found = {name: Entry(shape, partial(read, name, shape)) for name, shape, _ in whosmat(path)}
     return _assemble(found, path, choices, matlab=True)
+
+
+def _from_cells(cells: Any) -> np.ndarray:
+    return np.array([str(as_column(np.asarray(cell)).squeeze()) for cell in cells], object)
 
 
 def _refuse_objects(source: object, dtype: np.dtype) -> None:
@@ -114,42 +138,58 @@ def _refuse_objects(source: object, dtype: np.dtype) -> None:
 
 
 def _assemble(
-    entries: dict[str, Entry], path: Path, choices: Choices, matlab: bool = False
-) -> Dataset:
-    ignored = [find(name, list(entries), path) for name in choices.ignore]
-    names = [name for name in entries if name not in ignored]
-    label, id_ = choices.pick("label", names, path), choices.pick("id", names, path)
-    rest = [name for name in names if name not in (label, id_, *likely("label", names))]
+    entries: dict[str, Entry], path: Path, choices: Choices, matlab: bool = False,
+    is_benchmark: bool = False,
+) -> Dataset:  # fmt: skip
+    """Give each array its role. A choice by number that names no array names a column."""
+    read = cache(lambda name: entries[name].read())
+
+    def is_column(choice: str | None) -> bool:
+        return choice is not None and choice.isdecimal() and choice not in entries
+
+    ignored = find([name for name in choices.ignore if not is_column(name)], list(entries), path)
+    wanted = choices.named_features(list(entries), path)
+    names, roles = [name for name in entries if name not in ignored + wanted], {}
+    rest = [name for name in names if name not in likely("label", names)]
+    for role in ("label", "id"):
+        if not is_column(getattr(choices, role)):
+            roles[role] = choices.pick(role, names, path, read)[0]
+    rest = [name for name in rest if name not in roles.values()]
     rest = [name for name in rest if sum(n > 1 for n in entries[name].shape) > 1] or rest
-    vectors = [name for name in likely("features", rest) if len(entries[name].shape) == 2]
-    chosen = choices.pick("features", names if choices.features else vectors or rest, path)
-    if chosen is None and len(rest) != 1:
-        raise ambiguous(path, "features", rest or names)
-    features = entries[chosen or rest[0]].read()
-    labels, ids = (None if name is None else _column(entries[name].read()) for name in (label, id_))
+    usual = [name for name in likely("features", rest) if len(entries[name].shape) == 2]
+    if len(wanted := wanted or usual or rest) != 1:
+        raise ambiguous(path, "features", wanted or names)
+    features = read(wanted[0])
+    if features.ndim == 1 and any("indptr" in name or "indices" in name for name in entries):
+        raise ValueError(f"{path} holds parts of a sparse matrix; use scipy.sparse.save_npz.")
+    sides = {role: as_column(read(name)) for role, name in roles.items() if name is not None}
     # MATLAB code keeps items in columns as often as in rows; the labels' length tells which.
-    known = next((side for side in (labels, ids) if side is not None), None)
-    if matlab and known is not None and features.ndim == 2 and len(features) not in known.shape:
+    if matlab and features.ndim == 2 and any(len(features) not in s.shape for s in sides.values()):
         features = features.T
-    if labels is not None and labels.ndim == 2:
-        labels = labels if len(labels) == len(features) else labels.T
-        labels = labels.argmax(axis=1) if (labels.sum(axis=1) == 1).all() else labels
-    return from_array(features, path, labels, ids)
+    data = from_array(features, path).noting(features=f"array {wanted[0]!r}")
+    for role, side in sides.items():
+        if side.dtype.kind == "f" and (missing := np.isnan(side)).any():
+            raise ValueError(f"{path}: {roles[role]!r} is NaN in row {np.argwhere(missing)[0, 0]}.")
+        if role == "label" and side.ndim == 2:
+            side = side if len(side) == len(data) else side.T
+            side = side.argmax(axis=1) if (side.sum(axis=1) == 1).all() else side
+        data = data.giving(role, side, f"array {roles[role]!r}")
+    if (is_benchmark or "neighbors" in entries) and "test" in names and wanted == ["train"]:
+        data = replace(data, queries=read("test"))
+        names.remove("test")
+    if unused := [name for name in names + ignored if name not in (*wanted, *roles.values())]:
+        data = data.noting(listed(unused, 6))
+    label, id_ = (c if is_column(c) or is_none(c) else None for c in (choices.label, choices.id))
+    numbered = Choices(label, id_, ignore=list(filter(is_column, choices.ignore)))
+    return with_numbered_columns(data, path, numbered)
 
 
-def _column(array: np.ndarray) -> np.ndarray:
-    array = np.array(array.ravel() if 1 in array.shape else array)
-    if array.dtype.kind == "f" and np.isfinite(array).all() and (array % 1 == 0).all():
-        return array.astype(np.int64)
-    return np.char.decode(array) if array.dtype.kind == "S" else array
-
-
-def from_array(array: np.ndarray, path: Path, labels: Any = None, ids: Any = None) -> Dataset:
+def from_array(array: np.ndarray, path: Path) -> Dataset:
     """Take an array as one vector, as rows of vectors, or as uint8 images yet to be described."""
     if array.dtype.kind not in "fiub" or not array.size:
         raise ValueError(
             f"{path} holds no numbers to hash: found {array.dtype} of shape {array.shape}."
         )
     if array.ndim > 2 and array.dtype == np.uint8 and array.shape[3:] in ((), (3,)):
-        return Dataset(np.empty((len(array), 0)), labels, array, ids)
-    return Dataset(array.reshape(len(array) if array.ndim > 1 else 1, -1), labels, ids=ids)
+        return Dataset(np.empty((len(array), 0)), images=array)
+    return Dataset(array.reshape(len(array) if array.ndim > 1 else 1, -1))

@@ -1,40 +1,90 @@
 """Which of a file's named columns or arrays are the features, the labels and the ids."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 _NAMES = {
     "label": r"(class|true|train)?(labels?|class(es)?|targets?|category)(id|name)?|y|gnd|species",
     "id": r"(item|image|img|doc|row|sample|file)?(ids?|names?|paths?)|file|key|uuid|index|idx|row|",
     "features": r"features?|feats?|fea|x|data|embeddings?|vectors?|train|base|descriptors?|images",
 }
+# What pandas and R call the row numbers that they write.
+_UNNAMED = r"Unnamed: 0|__index_level_\d+__|"
 
 
 @dataclass(frozen=True)
 class Choices:
-    """What the user has said of a file's contents; "none" says that there is no label or id."""
+    """What the user has said of a file's contents, as `read` takes it."""
 
     label: str | None = None
     id: str | None = None
-    features: str | None = None
+    features: Sequence[str] | None = None
     ignore: Sequence[str] = ()
+    header: bool | None = None
+    decimal: str | None = None
+    metric: str | None = None
 
-    def pick(self, role: str, names: Sequence[str], path: Path) -> str | None:
-        """Return the name that fills a role: the one given, or else the only likely one."""
-        given = getattr(self, role)
+    def __post_init__(self) -> None:
+        ignore = [self.ignore] if isinstance(self.ignore, str | int) else self.ignore or ()
+        object.__setattr__(self, "ignore", tuple(map(str, ignore)))
+        for role in ("label", "id"):
+            if getattr(self, role) is not None:
+                object.__setattr__(self, role, str(getattr(self, role)))
+        if self.decimal not in (None, "", ".", ","):
+            raise ValueError(f"--decimal must be '.' or ',', got {self.decimal!r}.")
+
+    def given(self) -> dict[str, Any]:
+        """Return the choices that were made, by name."""
+        return {name: value for name, value in vars(self).items() if value not in (None, ())}
+
+    def over(self, earlier: dict[str, Any]) -> "Choices":
+        """Fill the gaps with earlier choices. An empty text takes an earlier one back."""
+        merged = earlier | self.given()
+        kept = {name: value for name, value in merged.items() if value not in ("", ("",))}
+        return Choices(**kept)
+
+    def named_features(self, names: Sequence[str], path: Path) -> list[str]:
+        """Return the columns that were chosen as features, if any were."""
+        wanted = self.features or ()
+        if isinstance(wanted, str):
+            wanted = [wanted] if wanted in names else wanted.split(",")
+        return find(wanted, names, path)
+
+    def pick(
+        self, role: str, names: Sequence[str], path: Path, values_of: Callable[[str], Any],
+        among_features: bool = False,
+    ) -> tuple[str | None, list[str]]:  # fmt: skip
+        """Return the name that fills a role, and the others that are no features for their names.
+
+        A column whose name suggests the role, and whose values do not, is asked about if it stands
+        `among_features`.
+        """
+        given, other = getattr(self, role), self.id if role == "label" else self.label
+        none = is_none(given) and given not in names
+        suggested = [n for n in likely(role, names) if other is None or plain(n) != plain(other)]
+        numbers = {name: _as_numbers(values_of(name)) for name in suggested}
+        if role == "label" and among_features and (none or {"x", "z"} & set(map(plain, names))):
+            suggested = [n for n in suggested if plain(n) != "y" or not numbers[n].size]
+        doubtful = [name for name in suggested if _could_be_feature(role, name, numbers[name])]
+        found = [name for name in suggested if name not in doubtful]
         if given is not None:
-            none = str(given).lower() == "none" and given not in names
-            return None if none else find(str(given), names, path)
-        taken = [
-            plain(str(name)) for name in (self.label, self.id, *self.ignore) if name is not None
-        ]
-        found = [name for name in likely(role, names) if plain(name) not in taken]
-        found = [name for name in found if plain(name)] or found
-        if len(found) > 1:
-            raise ambiguous(path, role, found)
-        return found[0] if found else None
+            return None if none else find([given], names, path)[0], found
+        if doubtful and among_features:
+            raise undecided(path, doubtful[0], f"is named like the {role}s, but its values are not")
+        best = [name for name in found if not re.fullmatch(_UNNAMED, name)] or found
+        if len(best) > 1:
+            raise ambiguous(path, role, best)
+        return best[0] if best else None, found
+
+
+def is_none(choice: str | None) -> bool:
+    """Tell whether a choice says that there is no such column."""
+    return choice is not None and choice.lower() == "none"
 
 
 def plain(name: str) -> str:
@@ -42,40 +92,82 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()
 
 
-def likely(role: str, names: Sequence[str]) -> list[str]:
+def likely(role: str, names: Iterable[str]) -> list[str]:
     """Return the names that suggest a role."""
-    coordinates = role == "label" and "x" in [name.strip() for name in names] and len(names) > 2
     return [
         name
         for name in names
-        if (re.fullmatch(_NAMES[role], plain(name)) and not (coordinates and plain(name) == "y"))
+        if re.fullmatch(_NAMES[role], plain(name))
         or (role == "id" and _is_some_id(name) and not re.fullmatch(_NAMES["label"], plain(name)))
     ]
 
 
 def _is_some_id(name: str) -> bool:
-    return bool(re.search(r"[\s_.-](?i:id)\s*$|[a-z]I[dD]$|^Unnamed: 0$|^__index_level", name))
+    return bool(re.search(r"[\s_.-](?i:id)\s*$|[a-z]I[dD]$", name) or re.fullmatch(_UNNAMED, name))
 
 
-def find(wanted: str, names: Sequence[str], path: Path) -> str:
-    """Return the name that the user means, whatever its letter case."""
-    matches = [name for name in names if plain(name) == plain(wanted)]
-    if wanted in names or len(matches) == 1:
-        return wanted if wanted in names else matches[0]
-    raise ValueError(f"{path} has no {wanted!r}; it has {listed(names)}.")
+def _as_numbers(values: Any) -> np.ndarray:
+    """Return some of a column's values as floats, or none if it holds text."""
+    sample = np.asarray(values[:: len(values) // 5000 + 1]).ravel()[:5000].tolist()
+    try:
+        return np.array([float(str(value).replace(",", ".")) for value in sample])
+    except ValueError:
+        return np.empty(0)
+
+
+def _could_be_feature(role: str, name: str, values: np.ndarray) -> bool:
+    """Tell a measurement, such as a refractive index or a target price, from ids and classes."""
+    if not values.size or not np.isfinite(values).all():
+        return False
+    fractions, distinct = bool((values % 1).any()), len(np.unique(values))
+    if role == "id":
+        vague = plain(name) in ("", "index", "idx", "key", "row", "path")
+        return vague and (fractions or distinct < values.size)
+    varied = 2 * distinct > max(values.size, 20)
+    if plain(name) == "y":
+        return fractions or varied
+    return fractions and (varied or plain(name).startswith("target"))
+
+
+def find(wanted: Sequence[str], names: Sequence[str], path: Path) -> list[str]:
+    """Return the names that the user means, whatever their letter case."""
+    spellings: dict[str, list[str]] = {}
+    for name in names if wanted else ():
+        spellings.setdefault(plain(name), []).append(name)
+    found = []
+    for name in wanted:
+        matches = spellings.get(plain(name), [])
+        matches = [match for match in matches if match.strip().lower() == name] or matches
+        if name not in matches and len(matches) != 1:
+            raise ValueError(f"{path} has no {name!r}; it has {listed(names)}.")
+        found.append(name if name in matches else matches[0])
+    return found
 
 
 def ambiguous(path: Path, role: str, names: Iterable[str]) -> ValueError:
-    """Return the error that asks the user to choose."""
+    """Return the error that asks the user to choose a column for a role."""
     return ValueError(
         f"{path}: the {role} could be {listed(names)}. "
         f"Choose with --{role} NAME (in Python, {role}=)."
     )
 
 
-def listed(names: Iterable[str]) -> str:
+def undecided(path: Path, name: str, cause: str) -> ValueError:
+    """Return the error that asks the user to choose a role for a column."""
+    role = "id" if likely("id", [name]) else "label"
+    return ValueError(
+        f"{path}: column {name!r} {cause}. Pass --label {name!r}, --id {name!r} or --ignore "
+        f"{name!r}, or --{role} none to keep it as a feature (in Python, label=, id= or ignore=)."
+    )
+
+
+def columns(names: Sequence[str]) -> str:
+    """Name some columns in a summary; no text for none."""
+    return f"column{'s' * (len(names) > 1)} {listed(names, 4)}" if len(names) else ""
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
     """List names, leaving out the middle of a long list."""
     quoted = [repr(name[:40]) for name in names]
-    return (
-        ", ".join(quoted if len(quoted) <= 12 else [*quoted[:7], "...", *quoted[-4:]]) or "nothing"
-    )
+    shown = quoted if len(quoted) <= most else [*quoted[: most // 2], "...", *quoted[-most // 2 :]]
+    return ", ".join(shown) or "nothing"

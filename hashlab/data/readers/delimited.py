@@ -1,165 +1,119 @@
 """CSV and its relatives, as spreadsheets and scripts really write them."""
 
 import csv
+import gzip
 import re
 import warnings
-from collections import Counter
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from statistics import mode
+from typing import IO, Any
 
 import pandas as pd
 
-from .choices import likely, plain
+from .choices import Choices, likely, plain
+from .headers import NUMBER, count_numbers, find_header
 from .limits import check_claimed_size
 
-_SEPARATORS = ("\t", ";", ",", "|", " ")
-_NUMBER = re.compile(r"[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 _MAX_LINE = 2**24
+csv.field_size_limit(max(csv.field_size_limit(), _MAX_LINE))
 
 
-class Layout(NamedTuple):
-    """The separator, the records before the first row of data, and the columns' names."""
-
-    separator: str
-    skipped: int
-    names: list[str]
-    decimal: str
+def open_text(path: Path) -> IO[str]:
+    """Open UTF-8 text, gzipped if its name says so."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    return opener(path, "rt", encoding="utf-8-sig")  # type: ignore[operator]
 
 
-def read_delimited(path: Path, as_text: list[str]) -> pd.DataFrame:
-    """Read a table, indexed by line number. Without a header, columns are named "1", "2" and so on.
-
-    Columns named in `as_text`, and likely labels and ids, keep their spelling ("007").
-    """
+def read_delimited(path: Path, choices: Choices) -> pd.DataFrame:
+    """Read a table, indexed by line number. Likely labels and ids keep their spelling ("007")."""
     check_claimed_size(path, [path.stat().st_size], 1)
-    try:
-        layout = _find_layout(path)
-        textual = {*likely("label", layout.names), *likely("id", layout.names)}
-        textual |= {name for name in layout.names if plain(name) in map(plain, as_text)}
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-            warnings.simplefilter("error", pd.errors.ParserWarning)
+    with open_text(path) as file, warnings.catch_warnings():
+        lines = list(islice(iter(lambda: file.readline(_MAX_LINE), ""), 200))
+        if any("\0" in line for line in lines):
+            raise UnicodeError
+        lines = lines[: max(12, 2**19 // max(map(len, lines), default=1))]
+        separator = max("\t;|, ", key=lambda separator: _fit(lines[-8:], separator))
+        file.seek(0)
+        quoting = csv.QUOTE_NONE if _has_stray_quotes(file, separator) else csv.QUOTE_MINIMAL
+        dialect: Any = {"delimiter": separator, "quoting": quoting, "skipinitialspace": True}
+        rows = [[cell.strip() for cell in row] for row in csv.reader(lines, **dialect)]
+        names, first, n_titles = find_header(rows, path, choices)
+        decimal = choices.decimal or _decimal_mark(rows[first:], separator, path)
+        chosen = {plain(choice) for choice in (choices.label, choices.id) if choice}
+        textual = [n for n in names if plain(n) in chosen] + likely("label", names)
+        file.seek(0)
+        list(islice(csv.reader(file, **dialect), first))
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+        warnings.simplefilter("error", pd.errors.ParserWarning)
+        try:
             table = pd.read_csv(
-                path, sep=layout.separator, skiprows=layout.skipped, header=None, index_col=False,
-                names=layout.names, dtype=dict.fromkeys(textual, str), decimal=layout.decimal,
-                skipinitialspace=True, skip_blank_lines=False, keep_default_na=False,
-                na_values=[""], encoding="utf-8-sig",
+                file, names=names, index_col=False, decimal=decimal, skip_blank_lines=False,
+                dtype=dict.fromkeys(textual + likely("id", names), str), keep_default_na=False,
+                na_values=[""], **dialect,
+                low_memory=len(names) < 500,  # its chunks cost time by the square of the width
             )  # fmt: skip
-    except UnicodeDecodeError as error:
-        raise ValueError(
-            f'{path} is not UTF-8 text ({error.reason}); save it as "CSV UTF-8".'
-        ) from None
-    except (pd.errors.ParserError, pd.errors.ParserWarning, csv.Error) as error:
-        cause = str(error).strip().rpartition("error: ")[2]
-        raise ValueError(
-            f"{path} has rows of different lengths or an open quote: {cause}"
-        ) from None
-    table.index += layout.skipped + 1
-    table.attrs["decimal"] = layout.decimal
-    return _without_blanks(table)
+        except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+            line = first + int([*re.findall(r"(?:line|row) (\d+)", str(error)), 1][0])
+            raise ValueError(
+                f"{path}, line {line}: the rows have different lengths, or a quote is left open. "
+                f"The first rows have {len(names)} columns, separated by {separator!r}."
+            ) from None
+    # The copy joins the columns into blocks, without which each later step is slow on a wide table.
+    table = _without_blanks(table.copy().set_axis(table.index + first + 1), path)
+    titles = f"{n_titles} title line{'s' * (n_titles > 1)}" * bool(n_titles)
+    table.attrs = {"unit": "line", "decimal": decimal, "left_out": titles}
+    return table
 
 
-def _without_blanks(table: pd.DataFrame) -> pd.DataFrame:
-    """Drop empty rows and columns, comment lines and repeats of the header."""
-    texts = table.select_dtypes(exclude="number").columns
+def _fit(lines: list[str], separator: str) -> int:
+    """Judge a separator by how many numbers it sets apart, in rows of the usual length."""
+    rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
+    rows = [[cell.strip() for cell in row] for row in rows if any(row)]
+    rows = [row for row in rows if sum(map(bool, row)) > 1 or "[" in row[0]]
+    width = mode(map(len, reversed(rows))) if rows else 0
+    cells = (cell for row in rows if len(row) == width for cell in row)
+    return sum(count_numbers(cell, bare_lists=separator != " ") for cell in cells)
+
+
+def _has_stray_quotes(file: IO[str], separator: str) -> bool:
+    """Tell quotes in words from those around a cell, which do not join two whole rows."""
+    widths = [
+        len(cells) if any(map(count_numbers, cells := line.strip().split(separator))) else -i
+        for i, line in enumerate(file, 1)
+        if line.count('"') % 2
+    ]
+    pairs = zip(widths[::2], [*widths[1::2], *widths[-1:]], strict=False)
+    return any(opening == closing > 1 for opening, closing in pairs)
+
+
+def _decimal_mark(rows: list[list[str]], separator: str, path: Path) -> str:
+    numbers = [
+        cell for row in rows for cell in row[:999] if re.fullmatch(r"\W?\d[\d.,eE+-]*", cell)
+    ]
+    marked = [cell for cell in numbers if "," in cell] or [cell for cell in numbers if "." in cell]
+    grouped = marked and all(re.fullmatch(r"\W?[1-9]\d{0,2}[.,]\d{3}", cell) for cell in marked)
+    if grouped and ("," in marked[0] or (separator != "," and len(marked) < len(numbers))):
+        raise ValueError(
+            f"{path}: the mark in {marked[0]!r} could stand before decimals or thousands. Name the "
+            "decimal mark with --decimal , or --decimal . (in Python, decimal=)."
+        )
+    return "," if any(NUMBER.fullmatch(c) and c.rfind(",") > c.rfind(".") for c in marked) else "."
+
+
+def _without_blanks(table: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """Drop empty rows, untitled empty columns, comment lines and repeats of the header."""
+    texts = table.select_dtypes(exclude=["number", "bool"]).columns
     for name in texts:
-        stripped = table[name].astype("string").str.strip()
-        table[name] = stripped.mask(stripped == "")
+        table[name] = table[name].astype("string").str.strip().replace("", None)
     filled = table.notna()
     dropped = ~filled.any(axis=1)
-    if len(texts) and texts[0] == table.columns[0]:
-        dropped |= table[texts[0]].str.startswith("#").fillna(False) & (filled.sum(axis=1) == 1)
-    if len(texts) == table.shape[1]:
-        named = [name for name in texts if name and not _NUMBER.fullmatch(name)]
-        dropped |= bool(named) & table[named].eq(named).fillna(False).all(axis=1)
-    return table.loc[~dropped, filled.any()]
-
-
-def _find_layout(path: Path) -> Layout:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        lines = list(islice(iter(lambda: file.readline(_MAX_LINE), ""), 200))
-    if any("\0" in line for line in lines):
-        raise ValueError(f'{path} is not UTF-8 text (it holds zero bytes); save it as "CSV UTF-8".')
-    separator, rows = max(
-        ((sep, _rows(lines, sep)) for sep in _SEPARATORS), key=lambda s: _fit(s[1])
-    )
-    numeric = [row for row in rows if _count_numbers(row)]
-    if not numeric:
-        raise ValueError(f"{path} has no rows of numbers in its first {len(lines)} lines.")
-    header, first = _find_start(rows, numeric)
-    data = [row for row in rows[first:] if any(row)]
-    width = Counter(map(len, data)).most_common(1)[0][0] if data else 0
-    names = (
-        [str(j + 1) for j in range(width)]
-        if header is None
-        else _names(rows[header], data, width, path)
-    )
-    commas = any("," in cell and _NUMBER.fullmatch(cell) for row in data for cell in row)
-    return Layout(separator, first, names, "," if commas else ".")
-
-
-def _find_start(rows: list[list[str]], numeric: list[list[str]]) -> tuple[int | None, int]:
-    """Return the numbers of the header's record, if there is one, and of the first after it."""
-    filled = [sum(map(bool, row)) for row in rows]
-    usual = Counter(sum(map(bool, row)) for row in reversed(numeric)).most_common(1)[0][0]
-    votes = Counter(j for row in numeric for j, cell in enumerate(row) if _holds_numbers(cell))
-    columns = [j for j, count in votes.items() if 2 * count >= max(votes.values())]
-    full = [i for i, count in enumerate(filled) if count >= max(usual - 1, min(usual, 2))]
-
-    def is_data(i: int) -> bool:
-        cells = [rows[i][j] for j in sorted(columns) if j < len(rows[i])]
-        numbers = [cell for cell in cells if _holds_numbers(cell)]
-        fractions = any(not cell.isdigit() for cell in numbers)
-        mostly = 2 * len(numbers) > len(columns) or (fractions and i in full)
-        return mostly and (i in full or len(numbers) > 1) and not rows[i][0].startswith("# ")
-
-    first = next(filter(is_data, range(len(rows))), full[-1])
-    # Of several wide rows above the data, the first widest is the header: the others may be faulty
-    # data, and must not vanish.
-    header = max((i for i in full if i < first), key=filled.__getitem__, default=None)
-    words = [cell for cell in rows[first] if cell and not _holds_numbers(cell)]
-    named = words and {*likely("id", words), *likely("label", words)} == set(words)
-    one_off = named and not any(set(words) & set(row) for row in rows[first + 1 :])
-    if header is None and (_counts_columns(rows[first], sorted(columns)) or one_off):
-        header = first
-    return header, first if header is None else header + 1
-
-
-def _rows(lines: list[str], separator: str) -> list[list[str]]:
-    csv.field_size_limit(max(csv.field_size_limit(), _MAX_LINE))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    return [[cell.strip() for cell in row] for row in reader]
-
-
-def _holds_numbers(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell) or re.fullmatch(r"\[[-+\d\s.,eE]+\]", cell))
-
-
-def _count_numbers(row: list[str]) -> int:
-    return sum(map(_holds_numbers, row))
-
-
-def _fit(rows: list[list[str]]) -> int:
-    """Judge a separator by how much of the text it cuts into clean numbers."""
-    cells = [cell for row in rows[-20:] for cell in row]
-    return sum(len(cell) + 1 for cell in cells if _holds_numbers(cell))
-
-
-def _counts_columns(row: list[str], columns: list[int]) -> bool:
-    """Tell whether a row is the header 0, 1, 2, ... that pandas gives unnamed columns."""
-    cells = [row[j] for j in columns if j < len(row) and _NUMBER.fullmatch(row[j])]
-    return len(cells) > 1 and cells == [str(j) for j in range(len(cells))]
-
-
-def _names(header: list[str], data: list[list[str]], width: int, path: Path) -> list[str]:
-    names = [header[0].lstrip("# "), *header[1:]]
-    if header[0] == "#" and len(names) > width:
-        names = names[1:]
-    if len(names) == width - 1 and any(row[-1] for row in data):
-        names = ["", *names]  # R writes no title above its row names
-    names += [""] * (width - len(names))
-    names = [name or ("" if j == 0 else f"column {j + 1}") for j, name in enumerate(names)]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(f"{path} has several columns named {repeated[0]!r}; rename one.")
-    return names
+    if table.columns[0] in texts:
+        dropped |= table.iloc[:, 0].str.startswith("#").fillna(False) & (filled.sum(axis=1) == 1)
+    if len(texts) == table.shape[1] and (named := [n for n in texts if n and not count_numbers(n)]):
+        dropped |= table[named].eq(named).fillna(False).all(axis=1)
+    table = table.loc[~dropped, filled.any() | ~table.columns.str.fullmatch(r"(column )?\d*")]
+    for line, row in table.select_dtypes("string").tail(1).iterrows():
+        if any(re.fullmatch("(grand)?totals?|sum", plain(str(cell))) for cell in row):
+            raise ValueError(f"{path}, line {line} looks like a row of sums; remove it.")
+    return table

@@ -1,7 +1,10 @@
-"""Folders of pictures."""
+"""Folders of pictures, or of Parquet shards."""
 
 import os
+import re
+import stat
 import warnings
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,34 +22,62 @@ class SkippedImageWarning(UserWarning):
     """A picture or folder could not be read and was left out."""
 
 
-def list_images(root: Path) -> Dataset:
-    """List a folder's pictures, undescribed. Ids are paths within it; labels, subfolders."""
-
-    def skip(error: OSError) -> None:
-        warnings.warn(f"Skipped {error.filename}: {error.strerror}.", SkippedImageWarning, 2)
-
-    found, visited = [], set()
-    for parent, folders, files in os.walk(root, onerror=skip, followlinks=True):
+def list_files(root: Path) -> tuple[list[Path], list[OSError]]:
+    """List the files at any depth that are not hidden, and why some folders could not be read."""
+    found, visited, errors = [], set(), list[OSError]()
+    for parent, folders, files in os.walk(root, onerror=errors.append, followlinks=True):
         if (real := Path(parent).resolve()) in visited:
             folders.clear()
             continue
         visited.add(real)
         folders[:] = sorted(f for f in folders if f[0] != "." and f not in _SYSTEM_FOLDERS)
-        paths = (Path(parent, name) for name in files if name[0] != ".")
-        found += [
-            path.relative_to(root)
-            for path in paths
-            if path.suffix.lower() in IMAGE_SUFFIXES and (path.is_file() or not path.exists())
-        ]
+        found += [Path(parent, name) for name in files if name[0] != "."]
+    return sorted(found, key=Path.as_posix), errors
+
+
+def shards_among(files: list[Path]) -> list[Path]:
+    """Return the Parquet files in the order of their numbers, unless pictures outnumber them."""
+    shards = [path for path in files if path.suffix.lower() in (".parquet", ".pq")]
+    shards.sort(key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path.as_posix()))
+    return shards if len(shards) >= sum(map(_is_picture, files if shards else [])) else []
+
+
+def _is_picture(path: Path) -> bool:
+    return path.suffix.lower() in IMAGE_SUFFIXES and not _is_special(path)
+
+
+def _is_special(path: Path) -> bool:
+    """Tell a pipe or a device, on which reading would wait, from a file that may be unreadable."""
+    try:
+        return not stat.S_ISREG(path.stat().st_mode)
+    except OSError:
+        return False
+
+
+def passed_over(files: list[Path], used: list[Path]) -> str:
+    """Count the files that were not used, by their endings."""
+    endings = Counter(path.suffix.lower() or "unnamed" for path in set(files) - set(used))
+    common = sorted(endings.items(), key=lambda pair: (-pair[1], pair[0]))
+    kinds = ", ".join(f"{count:,} {ending}" for ending, count in common[:5])
+    return f"{endings.total():,} other file{'s' * (endings.total() > 1)} ({kinds})" * bool(kinds)
+
+
+def from_pictures(root: Path, files: list[Path], errors: list[OSError]) -> Dataset:
+    """Return a folder's pictures, undescribed. Ids are paths within it; labels, subfolders."""
+    for error in errors:
+        warnings.warn(f"Skipped {error.filename}: {error.strerror}.", SkippedImageWarning, 2)
+    found = [path for path in files if _is_picture(path)]
+    others = passed_over(files, found)
     if not found:
-        raise ValueError(f"There are no pictures in {root} or its subfolders.")
-    found.sort(key=Path.as_posix)
+        only = f", only {others}" if others else ""
+        raise ValueError(f"There are no pictures in {root} or its subfolders{only}.")
     # A name that is not valid Unicode could be neither printed nor exported.
-    ids = np.array(
-        [os.fsencode(path.as_posix()).decode(errors="backslashreplace") for path in found], object
-    )
-    images = ImageFiles([root.absolute() / path for path in found])
-    return Dataset(np.empty((len(found), 0)), _labels(ids), images, ids)
+    names = (os.fsencode(path.relative_to(root).as_posix()) for path in found)
+    ids = np.array([name.decode(errors="backslashreplace") for name in names], object)
+    images = ImageFiles([path.absolute() for path in found])
+    data = Dataset(np.empty((len(found), 0)), _labels(ids), images, ids)
+    data = data.noting(others, label="the subfolders", id="the paths")
+    return data.noting(f"{len(errors):,} unreadable folders" if errors else "")
 
 
 def _labels(ids: np.ndarray) -> np.ndarray | None:
@@ -69,5 +100,6 @@ def described(
     for row, cause in failures.items():
         warnings.warn(f"Skipped {data.ids[row]}: {cause}.", SkippedImageWarning, 3)
     kept = np.delete(np.arange(len(data)), list(failures))
-    readable = data.take(kept) if failures else data
+    note = f"{len(failures):,} unreadable picture{'s' * (len(failures) > 1)}"
+    readable = data.take(kept).noting(note) if failures else data
     return replace(readable, features=features, descriptor=str(descriptor)), kept

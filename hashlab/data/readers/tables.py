@@ -7,168 +7,137 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.api.types import infer_dtype
 
 from ..dataset import Dataset
-from .choices import Choices, ambiguous, find, likely, listed, plain
-from .delimited import read_delimited
-from .limits import check_claimed_size
+from .choices import Choices, ambiguous, columns, find, listed, plain
+from .headers import NUMBER, count_numbers
+from .matrices import refuse_unnamed_roles
+
+_VECTOR_NAME = re.compile(r"(emb|embeddings?|vec|vectors?|features|descriptors?)\W*$", re.I)
+_THOUSANDS = re.compile(r"^-?[1-9]\d{0,2}([,\xa0\u202f]\d{3})+(?=\.|$)")
+# Numbers in a form that is not read, such as "12 kg", "tensor([0.1, 0.2])" or base 64.
+_NO_PROSE = r"(?:^|[\[({])\W*\d|\d\.\d+[,; ]+-?\d|[\w+/=]{64}"
 
 
-def read_text_table(path: Path, choices: Choices) -> Dataset:
-    """Read CSV, TSV or numbers separated by spaces."""
-    table = read_delimited(path, [str(name) for name in (choices.label, choices.id) if name])
+def from_table(table: pd.DataFrame, path: Path, choices: Choices) -> Dataset:
+    """Give each column its role. Those without one are named in the data set's origin."""
     if table.empty:
         raise ValueError(f"{path} has no rows of data.")
-    firsts = table.select_dtypes(exclude="number").iloc[0].dropna()
-    lists = [
-        name for name, cell in firsts.items() if re.match(r"\[\s*[-+.\d].*\]$", cell, re.DOTALL)
-    ]
-    vectors = {name: _parse_lists(table[name], path) for name in lists}
-    return _assemble(table.drop(columns=lists), vectors, path, choices, "line")
-
-
-def read_parquet(path: Path, choices: Choices) -> Dataset:
-    """Read a Parquet file whose features are numeric columns, or one column of lists."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-    import pyarrow.parquet as pq
-
-    with path.open("rb") as stream:
-        file = pq.ParquetFile(stream)
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        values = sum(
-            group.column(j).num_values for group in groups for j in range(group.num_columns)
-        )
-        check_claimed_size(path, [values], 4)
-        table, vectors = file.read(), {}
-    if not len(table):
-        raise ValueError(f"{path} has no rows of data.")
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        inner = (
-            getattr(column.type, "value_type", None) if pa.types.is_nested(column.type) else None
-        )
-        if inner and (pa.types.is_floating(inner) or pa.types.is_integer(inner)):
-            lengths = pc.list_value_length(column).fill_null(0).to_numpy()
-            vectors[name] = (pc.list_flatten(column).to_numpy(), lengths)
-    frame = table.drop_columns(list(vectors)).to_pandas(ignore_metadata=True)
-    return _assemble(frame.set_axis(range(1, len(table) + 1)), vectors, path, choices, "row")
-
-
-def _parse_lists(column: pd.Series, path: Path) -> tuple[np.ndarray, np.ndarray]:
-    rows = []
-    for line, cell in column.fillna("").items():
-        try:
-            rows.append(np.array(cell.strip("[]").replace(",", " ").split(), float))
-        except ValueError as error:
-            raise ValueError(f"{path}, line {line}, column {column.name!r}: {error}.") from None
-    return np.concatenate(rows), np.array([len(row) for row in rows])
-
-
-def _assemble(
-    table: pd.DataFrame, vectors: dict[str, Any], path: Path, choices: Choices, unit: str
-) -> Dataset:
-    """`vectors` holds each list column as its flat values and its rows' lengths."""
-    names = [*table.columns, *vectors]
-    label, id_ = (choices.pick(role, list(table.columns), path) for role in ("label", "id"))
-    left_out = {label, id_, *(find(name, names, path) for name in choices.ignore)}
-    left_out |= {*likely("label", names), *likely("id", names)}
-    if choices.features is not None and choices.features not in vectors:
-        wanted = [find(name, names, path) for name in choices.features.split(",")]
-    else:
-        wanted = [name for name in vectors or names if name not in left_out]
-        wanted = [choices.features] if choices.features else wanted
-        if label is not None and not vectors:  # with the label known, other text can only be notes
-            notes = [name for name in wanted if _is_prose(table[name])]
-            wanted = [name for name in wanted if name not in notes]
-            if notes and wanted:
-                warnings.warn(f"{path}: left out the text in {listed(notes)}.", stacklevel=2)
-    if not wanted:
+    names, wanted = list(table.columns), choices.named_features(list(table.columns), path)
+    taken = {*wanted, *find(choices.ignore, names, path)}
+    odd = {*table.select_dtypes(exclude=["number", "bool"]), *table.columns[table.isna().all()]}
+    lists = [name for name in names if name in odd and _holds_vectors(table[name])]
+    spoken_for = {plain(choice) for choice in (choices.label, choices.id) if choice}
+    vectors = [name for name in lists if name not in taken and plain(name) not in spoken_for]
+    rest = [name for name in names if name not in taken and name not in vectors]
+    guessing = not wanted and not vectors
+    label, like_labels = choices.pick("label", rest, path, table.__getitem__, guessing)
+    id_, like_ids = choices.pick("id", rest, path, table.__getitem__, guessing)
+    rest = [name for name in rest if name not in (label, id_, *like_labels, *like_ids)]
+    notes = [n for n in rest if n in odd and _is_note(table[n], bool(label or choices.label))]
+    if guessing and notes:
+        warnings.warn(f"{path}: left out the text in {listed(notes)}.", stacklevel=2)
+    if len(vectors) > 1 and not wanted:
+        raise ambiguous(path, "features", vectors)
+    if not (wanted := wanted or vectors or [name for name in rest if name not in notes]):
         raise ValueError(f"{path} has no feature columns; it has {listed(names)}.")
-    if wanted[0] in vectors:
-        if len(wanted) > 1:
-            raise ambiguous(path, "features", wanted)
-        values, lengths = vectors[wanted[0]]
-        if (odd := (lengths != lengths[0]) | (lengths == 0)).any():
-            raise ValueError(
-                f"{path}, {unit} {table.index[odd.argmax()]}: {wanted[0]!r} has "
-                f"{lengths[odd.argmax()]} values; the first row has {lengths[0]}."
-            )
-        features = values.reshape(len(table), -1)
+
+    if len(wanted) == 1 and wanted[0] in lists:
+        data, rivals = Dataset(_vectors(table[wanted], path)), [n for n in rest if n not in odd]
+        is_sure = choices.features or _VECTOR_NAME.search(wanted[0])
+        if len(rivals) >= data.features.shape[1] and not is_sure:
+            raise ambiguous(path, "features", [wanted[0], ",".join(rivals)])
     else:
-        features = _numbers(table[wanted], path, unit)
-        if choices.label is None and choices.features is None:
-            _refuse_unnamed_label(features, wanted, label is None, path)
-    _refuse_totals(table, path, unit)
-    labels, ids = (
-        _words(table[name], path, unit) if name is not None else None for name in (label, id_)
-    )
-    titled = not vectors and not all(name.isdigit() for name in wanted)
-    titles = tuple(name.strip().lower() for name in wanted) if titled else ()
-    titles = titles if len(set(titles)) == len(titles) else tuple(wanted)
-    return Dataset(features, labels, ids=ids, feature_names=titles)  # type: ignore[arg-type]
+        data = Dataset(_numbers(table[wanted], path), feature_names=tuple(wanted))
+        if guessing and choices.label is None:
+            refuse_unnamed_roles(data.features, wanted, label is None, path)
+    for role, name in (("label", label), ("id", id_)):
+        if name is not None:
+            data = data.giving(role, words(table[name], path), f"column {name!r}")
+    unused = table.columns.difference([label, id_, *wanted], sort=False)
+    data = data.noting(table.attrs.get("left_out", ""), features=columns(wanted))
+    return data.noting(columns(unused))
 
 
-def _is_prose(column: pd.Series) -> bool:
-    numeric = pd.api.types.is_numeric_dtype(column)
-    return not numeric and not column.astype(str).str.match(r"\W*\d").any()
-
-
-def _numbers(table: pd.DataFrame, path: Path, unit: str) -> np.ndarray:
-    numbers, comma = table.copy(deep=False), table.attrs.get("decimal") == ","
-    for name in table.select_dtypes(exclude=["number", "bool"]).columns:
-        text = table[name].astype("string").str.replace("\u2212", "-")
-        if comma:  # beside decimal commas, a point could be a thousands separator
-            text = text.str.replace(".", "?").str.replace(",", ".")
-        numbers[name] = pd.to_numeric(text, errors="coerce").astype(float)
-        if numbers[name].isna().all() and not comma:
-            example = table[name].dropna().iloc[0]
-            raise ValueError(
-                f"{path}: column {name!r} holds text, such as {example!r:.40}. Say what it is "
-                "with --label, --id or --ignore (in Python, label=, id= or ignore=)."
-            )
-    features = numbers.to_numpy(np.float32 if (numbers.dtypes == np.float32).all() else float)
-    if (bad := ~np.isfinite(features)).any():
-        row, column = np.unravel_index(bad.argmax(), bad.shape)
-        cell = table.iat[row, column]
-        found = "nothing" if pd.isna(cell) else repr(str(cell))
-        marks = " with a decimal comma, as elsewhere in the file" if comma else ""
-        raise ValueError(
-            f"{path}, {unit} {table.index[row]}, column {table.columns[column]!r}: "
-            f"expected a finite number{marks}, found {found}."
-        )
-    return np.ascontiguousarray(features)
-
-
-def _refuse_unnamed_label(
-    features: np.ndarray, names: list[str], unlabelled: bool, path: Path
-) -> None:
-    """Stop at a first or last column that stands out as a counter, or as a class."""
-    whole = (features == np.round(features)).all(axis=0)
-    stems = [re.sub(r"\d", "", plain(name)) for name in names]
-    for j in (0, len(names) - 1) if len(names) > 2 and len(features) > 4 else ():
-        column, odd_name = features[:, j], stems.count(stems[j]) == 1 and len(set(stems)) == 2
-        if not whole[j] or not np.ptp(column) or (stems[j] and stems.count(stems[j]) > 1):
-            continue
-        if (np.diff(column) == 1).all() or odd_name or (unlabelled and whole.sum() <= 2):
-            raise ValueError(
-                f"{path}: column {names[j]!r} holds whole numbers, unlike a feature. Pass "
-                f"--label {names[j]!r} or --id {names[j]!r}, or --label none to keep it as a "
-                "feature (in Python, label= or id=)."
-            )
-
-
-def _refuse_totals(table: pd.DataFrame, path: Path, unit: str) -> None:
-    for cell in table.select_dtypes(exclude="number").iloc[-1]:
-        if plain(str(cell)) in ("total", "totals", "grandtotal", "sum") and unit == "line":
-            raise ValueError(
-                f"{path}, line {table.index[-1]}: {cell!r} looks like a row of sums; remove it."
-            )
-
-
-def _words(column: pd.Series, path: Path, unit: str) -> np.ndarray:
+def words(column: pd.Series, path: Path) -> np.ndarray:
     """Return labels or ids: integers if all are spelt as such, else text."""
     if (missing := column.isna()).any():
-        raise ValueError(f"{path}, {unit} {missing.idxmax()}: column {column.name!r} is empty.")
+        place = _place(column, missing.argmax(), path)
+        raise ValueError(f"{place}: column {column.name!r} is empty.")
     text = column.astype(str)
     whole = text.str.fullmatch(r"0|-?[1-9]\d{0,17}").all()
     return text.astype(np.int64).to_numpy() if whole else text.to_numpy(object)
+
+
+def _place(table: pd.DataFrame | pd.Series, row: Any, path: Path) -> str:
+    return f"{path}, {table.attrs.get('unit', 'row')} {table.index[row]}"
+
+
+def _holds_vectors(column: pd.Series) -> bool:
+    lists = [count_numbers(str(cell)) > 1 for cell in column.dropna().iloc[:9].tolist()]
+    return 2 * sum(lists) > len(lists) or bool(_VECTOR_NAME.search(str(column.name)))
+
+
+def _is_note(column: pd.Series, label_is_known: bool) -> bool:
+    cells = column.dropna()
+    is_text = label_is_known and infer_dtype(cells.iloc[:9].tolist()) == "string"
+    return cells.empty or (is_text and not cells.str.contains(_NO_PROSE).any())
+
+
+def _vectors(table: pd.DataFrame, path: Path) -> np.ndarray:
+    try:
+        lists = pa.array(table.iloc[:, 0])
+        if not pa.types.is_nested(lists.type):
+            text = pc.replace_substring_regex(lists, "[,;|]", " ")
+            lists = pc.ascii_split_whitespace(pc.utf8_trim(text, "[](){} \n"))
+        values = pc.list_flatten(lists)
+        is_numeric = pa.types.is_floating(values.type) or pa.types.is_integer(values.type)
+        values = np.asarray(values if is_numeric else values.cast(pa.float64()))
+    except pa.ArrowException as error:
+        raise ValueError(
+            f"{path}: column {table.columns[0]!r} should hold vectors such as [0.1, 0.2] "
+            f"({error!s:.90}). If it is not the features, pass --features or --ignore."
+        ) from None
+    lengths = np.asarray(pc.list_value_length(lists).fill_null(0))
+    if (odd := (lengths != lengths[0]) | (lengths == 0)).any():
+        raise ValueError(
+            f"{_place(table, odd.argmax(), path)}: {table.columns[0]!r} has "
+            f"{lengths[odd.argmax()]} values; the first row has {lengths[0]}."
+        )
+    return _finite(values.reshape(len(table), -1), table, path)
+
+
+def _numbers(table: pd.DataFrame, path: Path) -> np.ndarray:
+    numbers, comma = table.copy(deep=False), table.attrs.get("decimal") == ","
+    marks = str.maketrans("\u2212.,", "-,." if comma else "-.,")
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        text = [
+            _THOUSANDS.sub(_digits, str(cell).translate(marks)) for cell in table[name].tolist()
+        ]
+        numbers[name] = pd.to_numeric(text, errors="coerce").astype(float)
+        if not any(map(NUMBER.fullmatch, text)):
+            raise ValueError(
+                f"{path}: column {name!r} holds text, such as {table[name].iloc[0]!r:.40}. Say "
+                "what it is with --label, --id or --ignore (in Python, label=, id= or ignore=)."
+            )
+    features = numbers.to_numpy(np.float32 if (numbers.dtypes == np.float32).all() else float)
+    return _finite(np.ascontiguousarray(features), table, path)
+
+
+def _digits(match: re.Match[str]) -> str:
+    return match[0].replace(match[1][0], "")
+
+
+def _finite(features: np.ndarray, table: pd.DataFrame, path: Path) -> np.ndarray:
+    if (bad := ~np.isfinite(features)).any():
+        row, j = np.unravel_index(bad.argmax(), bad.shape)
+        cell, j = (table.iat[row, j], j) if table.shape == bad.shape else (features[row, j], 0)
+        marks = " with a decimal comma, as elsewhere" * (table.attrs.get("decimal") == ",")
+        raise ValueError(
+            f"{_place(table, row, path)}, column {table.columns[j]!r}: expected a finite "
+            f"number{marks}, found {'nothing, or NaN' if pd.isna(cell) else repr(str(cell))}."
+        )
+    return features
