@@ -29,22 +29,26 @@ def serve(
     data: opt.DataOrIndex = "mnist-5k",
     port: opt.Port = 5006,
     address: opt.Address = "127.0.0.1",
+    allow_host: opt.AllowHost = None,
     show: opt.Show = True,
     ahead: opt.Ahead = True,
     descriptor: opt.Descriptor = None,
+    metric: opt.Metric = None,
+    standardize: opt.Standardize = None,
     label: opt.Label = None,
     id: opt.Id = None,
     features: opt.Features = None,
     ignore: opt.Ignore = None,
+    header: opt.Header = None,
+    decimal: opt.Decimal = None,
 ) -> None:
     """Open the dashboard."""
-    options = {"label": label, "id": id, "features": features, "ignore": ignore}
-    columns = {name: value for name, value in options.items() if value}
+    options = _reading(locals(), "metric", "standardize")
     gc.disable()  # until the server has made its imports, of which collecting takes a tenth
     try:
         from .lab.server import serve
 
-        serve(data, descriptor, columns, address, port, show, ahead)
+        serve(data, descriptor, options, address, port, allow_host or [], show, ahead)
     finally:
         gc.enable()
 
@@ -59,10 +63,13 @@ def compare(
     report: opt.Report = Path("hashlab-compare.html"),
     descriptor: opt.Descriptor = None,
     metric: opt.Metric = None,
+    standardize: opt.Standardize = None,
     label: opt.Label = None,
     id: opt.Id = None,
     features: opt.Features = None,
     ignore: opt.Ignore = None,
+    header: opt.Header = None,
+    decimal: opt.Decimal = None,
     scheduler: opt.Scheduler = None,
 ) -> None:
     """Find the method and code length that suit your data."""
@@ -76,9 +83,10 @@ def compare(
     methods = [full_name(name) for name in _listed(method) or METHODS]
     given = [int(n) if n.isdecimal() else n for n in _listed(bits)] or [32, 64, 128]
     lengths = [check_integer("--bits", n, 1, MAX_BITS) for n in given]
-    items = hl.read(data, descriptor, label=label, id=id, features=features, ignore=ignore or ())
-    options: dict[str, Any] = {"metric": metric, "max_items": max_items, "scheduler": scheduler}
-    comparison = hl.compare(items, methods, lengths, seeds=seeds, **options)
+    items = hl.read(data, descriptor, **_reading(locals(), "metric"))
+    _tell(items.summary())
+    options: dict[str, Any] = {"seeds": seeds, "max_items": max_items, "scheduler": scheduler}
+    comparison = hl.compare(items, methods, lengths, standardize=bool(standardize), **options)
     print(_printable(repr(comparison)))
     comparison.write_report(report)
     _tell(f"Report: {report}")
@@ -92,20 +100,26 @@ def index(
     bits: opt.Bits = None,
     keep_features: opt.Keep = None,
     refit: opt.Refit = False,
-    seed: opt.Seed = 0,
+    add: opt.Add = False,
+    replace: opt.Replace = False,
+    seed: opt.Seed = None,
     descriptor: opt.Descriptor = None,
     metric: opt.Metric = None,
+    standardize: opt.Standardize = None,
     label: opt.Label = None,
     id: opt.Id = None,
     features: opt.Features = None,
     ignore: opt.Ignore = None,
+    header: opt.Header = None,
+    decimal: opt.Decimal = None,
     scheduler: opt.Scheduler = None,
 ) -> None:
     """Build an index, or bring one up to date."""
     hl.build_index(
-        data, out, method, bits, descriptor=descriptor, metric=metric, keep_features=keep_features,
-        refit=refit, seed=seed, scheduler=scheduler, announce=lambda text: print(f"{out}: {text}"),
-        label=label, id=id, features=features, ignore=ignore or (),
+        data, out, method, bits, descriptor=descriptor, keep_features=keep_features, seed=seed,
+        refit=refit, add=add, replace=replace, scheduler=scheduler,
+        announce=lambda text: print(_printable(text)),
+        **_reading(locals(), "metric", "standardize"),
     )  # fmt: skip
 
 
@@ -123,27 +137,34 @@ def search(
     id: opt.Id = None,
     features: opt.Features = None,
     ignore: opt.Ignore = None,
+    header: opt.Header = None,
+    decimal: opt.Decimal = None,
     scheduler: opt.Scheduler = None,
 ) -> None:
     """Show similar items, or groups of near-duplicates."""
     from .data.readers.choices import Choices
+    from .reports.output import check_report_path
     from .storage.saving import load_index
 
     if duplicates == (query is not None):
         raise ValueError("Give either a QUERY or --duplicates.")
+    if sheet:
+        check_report_path(sheet)
     items, queries = load_index(out), None
     if query is None:
         results = items.duplicates(tolerance, scheduler=scheduler)
     elif Path(query).exists():
-        queries = items.queries_from(query, Choices(label, id, features, ignore or ()))
+        queries = items.queries_from(query, Choices(**_reading(locals())))
         results = items.search(queries, k, shortlist=shortlist, scheduler=scheduler)
+        _tell(queries.summary())
     else:
         try:
             row = items.row_of(query)
         except ValueError as error:
             raise ValueError(f"There is no file {query}. {error}") from None
         results = items.search(id=query, k=k, shortlist=shortlist, scheduler=scheduler)
-        queries = items.dataset().take([row]) if sheet else None
+        queries = items.dataset(with_features=False).take([row]) if sheet else None
+    _tell(items.summary(out.name))
     _print_table(results.drop(columns="row"), as_json)
     if sheet:
         hl.contact_sheet(items, results, sheet, queries)
@@ -165,6 +186,7 @@ def export(
     else:
         file = file or file_of(out).with_suffix(f".{format}")
         print(*hl.export(items, file, format, overwrite=overwrite), sep="\n")
+    _tell(items.summary(out.name))
 
 
 @app.command()
@@ -181,6 +203,12 @@ def reproduce(
         raise ValueError("Choose one of --quick and --large.")
     scale = "quick" if quick else "large" if large else "full"
     print(hl.reproduce(out, scale, paper=paper, seeds=seeds, announce=_tell, scheduler=scheduler))
+
+
+def _reading(arguments: dict[str, Any], *more: str) -> dict[str, Any]:
+    """Return those of a command's arguments that were given and say how to read its data."""
+    names = ("label", "id", "features", "ignore", "header", "decimal", *more)
+    return {name: arguments[name] for name in names if arguments[name] is not None}
 
 
 def _listed(values: list[str] | None) -> list[str]:

@@ -1,10 +1,12 @@
 import json
+import shlex
 import sys
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import hashlab as hl
 from hashlab import cli
 
 
@@ -68,15 +70,39 @@ def test_vectors_without_labels(hashlab, blobs):
         (["search", "good", "narrow.npy"], "3 features"),
         (["export", "good", "good", "--format", "csv", "--overwrite"], "exists"),
         (["compare", "X.npy", "--report", "X.npy"], "not a hashlab report"),
+        (["index", "narrow.npy", "good"], "--replace"),
+        (["index", "X.npy", "good", "--add", "--replace"], "one of --add and --replace"),
+        (["serve", "nan.npy"], "NaN in row 77, column 1"),
+        (["serve", "zero.npy", "--metric", "cosine"], "only zeros in row 77"),
+        (["index", "zero.npy", "out", "--metric", "cosine"], "only zeros in row 77"),
+        (["serve", "--allow-host", "*"], "--allow-host takes a name"),
         (["serve", "--address", "0.0.0.0"], "0.0.0.0"),
     ],
 )
 def test_failures_are_one_line(hashlab, blobs, arguments, cause):
     np.save("X.npy", blobs[0])
     np.save("narrow.npy", blobs[0][:, :3])
+    odd = np.arange(240)[:, None] == 77
+    np.save("nan.npy", np.where(odd & (np.arange(24) > 0), np.nan, blobs[0]))
+    np.save("zero.npy", np.where(odd, 0, blobs[0]))
     hashlab("index", "X.npy", "good", "--method", "ITQ")
     (line,) = hashlab(*arguments, status=1).splitlines()
     assert cause in line
+
+
+def test_the_recommended_command_builds_what_was_measured(hashlab, blobs):
+    table = pd.DataFrame(blobs[0]).assign(kind=blobs[1], sku=np.arange(240) * 7)
+    table.to_csv("my items.csv", index=False, sep=";", decimal=",")
+    flags = ["--label", "kind", "--id", "sku", "--ignore", "3", "--metric", "cosine"]
+    options = ["--method", "gemb+itq", "--bits", 16, "--seeds", 1, "--standardize", "--header"]
+    out = hashlab("compare", "my items.csv", *flags, *options)
+    command = next(line for line in out.splitlines() if "hashlab index" in line)
+    said = hashlab(*shlex.split(command)[1:])
+    assert "240 items; 23 features from columns" in said
+    assert "labels from column 'kind'; ids from column 'sku'" in said
+    index = hl.load("my items.hashlab")
+    assert index.settings == ("Gemb + ITQ", 16, 0, None, "cosine", True)
+    assert index.model[-1][0].n_gaussians == 24
 
 
 def test_quick_reproduction(hashlab, tmp_path):

@@ -3,15 +3,18 @@
 import glob
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Yield a new file that takes the place of `path` once the block has ended without error."""
+def replacing(path: Path, release: Callable[[Path], None] = lambda _: None) -> Iterator[BinaryIO]:
+    """Yield a new file that takes the place of `path` once the block has ended without error.
+
+    Windows cannot replace a file that is open or mapped; `release` is then asked to let go of it.
+    """
     path = path.resolve()
     partial = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.partial")
     try:
@@ -21,7 +24,16 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        with suppress(PermissionError):
+            partial.replace(path)
+            return
+        release(path)
+        try:
+            partial.replace(path)
+        except PermissionError:
+            raise PermissionError(
+                f"Cannot replace {path}: it is protected, or open in another program."
+            ) from None
     finally:
         partial.unlink(missing_ok=True)
 

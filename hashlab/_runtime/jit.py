@@ -38,6 +38,11 @@ def inlined(function: Callable[..., Any]) -> Any:
     return _jit(function, forceinline=True, _nrt=False)
 
 
+def summing(function: Callable[..., Any]) -> Any:
+    """Compile a helper of kernels whose sums may be split into lanes, in the same way each call."""
+    return _jit(function, fastmath={"reassoc"}, _nrt=False)
+
+
 def read_only(array: np.ndarray) -> np.ndarray:
     """Return a contiguous, read-only view, so that memory maps need no second compilation."""
     view = np.require(array, requirements=["C", "A", "E"]).view()

@@ -1,5 +1,6 @@
 """Exact nearest-neighbour and radius search over packed codes."""
 
+from collections.abc import Callable
 from threading import Lock
 from typing import Any, Self
 
@@ -61,9 +62,11 @@ class HammingIndex:
         self._buffer = codes.copy() if codes.flags.writeable else codes
         self._database = Database(self._buffer, {})
         self._adding = Lock()
+        self._check_stored: Callable[[], Any] = lambda: None  # `load` puts its checksums here
 
     @property
     def codes(self) -> np.ndarray:
+        self._check_stored()
         return self._database.codes
 
     def add(self, codes: ArrayLike) -> Self:
@@ -145,7 +148,7 @@ class HammingIndex:
         return check_codes(codes, name, self.codes.shape[1])
 
     def __len__(self) -> int:
-        return len(self.codes)
+        return len(self._database.codes)
 
     def __repr__(self) -> str:
         return f"HammingIndex({len(self):,} codes of {self.n_bits} bits)"

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._runtime.checks import check_choice
+from .._runtime.threads import spans
 
 METRICS = ("euclidean", "cosine")
 
@@ -99,21 +100,52 @@ class Dataset:
             ids=self.ids[rows],
         )
 
-    def in_column_order(self, names: Sequence[str]) -> "Dataset":
-        """Reorder the features to follow `names`, if they are the same columns in another order."""
-        place = {name: j for j, name in enumerate(self.feature_names)}
-        if tuple(names) == self.feature_names or set(names) != set(place):
+    def with_columns(self, titles: Sequence[str]) -> "Dataset":
+        """Return the items with these of their titled columns, in this order."""
+        if tuple(titles) == self.feature_names:
             return self
-        features = self.features[:, [place[name] for name in names]]
-        return replace(self, features=features, feature_names=tuple(names))
+        place = {name: j for j, name in enumerate(self.feature_names)}
+        features = self.features[:, [place[title] for title in titles]]
+        return replace(self, features=features, feature_names=tuple(titles))
+
+    def check_distances(self) -> None:
+        """Raise for the first row that has no distance: not finite or, under cosine, all zeros."""
+        for X, kind in ((self.features, "row"), (self.queries, "query")):
+            if X is not None and X.size and (fault := _first_fault(X, self.metric == "cosine")):
+                row, value, place = fault
+                known = kind == "row" and not self.numbered
+                name = f" (id {str(self.ids[row])!r})" if known else ""
+                row = self.ids[row] if kind == "row" and self.numbered else row
+                raise ValueError(f"{self.name} has {value} in {kind} {row}{name}{place}.")
 
     def standardized(self) -> "Dataset":
         """Return the items, and any queries, with each column at mean 0 and deviation 1."""
         from sklearn.preprocessing import StandardScaler
 
+        if self.descriptor:
+            raise ValueError(f"--standardize is for tables, and {self.name} holds pictures.")
+        replace(self, metric="euclidean").check_distances()
         scaler = StandardScaler().fit(self.features)
         queries = None if self.queries is None else scaler.transform(self.queries)
         return replace(self, features=scaler.transform(self.features), queries=queries)
+
+    def dominant_column(self) -> str:
+        """Say which column outweighs the others in every distance; no text if none does."""
+        if self.descriptor or self.images is not None or self.features.shape[1] < 2:
+            return ""
+        sample = self.features[:: self.features.size // 2**21 + 1]
+        variances = np.var(sample, axis=0, dtype=float)
+        top, total = int(variances.argmax()), variances.sum()
+        if not total or variances[top] < 0.3 * total:
+            return ""
+        if variances[top] < 100 * np.quantile(variances[variances > 0], 0.5, method="lower"):
+            return ""
+        name = self.feature_names[top] if self.feature_names else str(top + 1)
+        return (
+            f"Column {name!r} has {variances[top] / total:.1%} of the variance, so it decides what "
+            "is near. If the columns have different units, pass --standardize (in Python, "
+            "standardize=True)."
+        )
 
     def giving(self, role: str, values: np.ndarray, place: str) -> "Dataset":
         """Return the items with the labels or the ids (`role`) that were found at some place."""
@@ -159,10 +191,26 @@ class Dataset:
         return f"Dataset({self.name}: {len(self):,} x {self.features.shape[1]:,}, {classes})"
 
 
+def _first_fault(X: np.ndarray, cosine: bool) -> tuple[int, str, str] | None:
+    if X.dtype.kind not in "fiub":
+        return None  # whatever converts it says what is wrong
+    for rows in spans(len(X), 2**18 // X.shape[1] + 1):
+        block = np.asarray(X[rows])
+        if block.dtype.kind == "f" and not np.isfinite(block).all():
+            row, column = np.argwhere(~np.isfinite(block))[0]
+            value = "NaN" if np.isnan(block[row, column]) else "infinity"
+            return rows.start + row, value, f", column {column}; features must be finite"
+        if cosine and not (some := block.any(axis=1)).all():
+            cause = ", which has no direction and so no cosine distance"
+            return rows.start + int(some.argmin()), "only zeros", cause
+    return None
+
+
 def titles_of(names: Any) -> tuple[str, ...]:
     """Return column titles in the spelling by which they are matched; none for mere numbering."""
     names = tuple(str(name).strip() for name in names)
-    if all(name.isdecimal() for name in names) and (not names or int(names[0]) <= 3):
+    numbers = [int(name) for name in names if name.isdecimal()]
+    if len(numbers) == len(names) and numbers == sorted(numbers) and min(numbers, default=0) <= 3:
         return ()
     lowered = tuple(map(str.lower, names))
     return lowered if len(set(lowered)) == len(names) else names

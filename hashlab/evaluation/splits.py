@@ -12,7 +12,7 @@ from ..data.dataset import Dataset, share_a_label
 from ..methods.encoding import encode
 from ..methods.registry import fit_fairly
 from .metrics import evaluate, evaluate_exact
-from .neighbors import VECTOR_METRICS, nearest_neighbors
+from .neighbors import nearest_neighbors
 from .scores import Scores
 
 # The most queries that each split takes. None takes more than a tenth of the items.
@@ -156,7 +156,7 @@ def split(
         raise TypeError(f"Expected a Dataset, got {type(data).__name__}; use hl.Dataset(X, y).")
     check_choice("The split's name", name, SPLITS)
     metric = metric or data.metric
-    check_choice("metric", metric, VECTOR_METRICS)
+    replace(data, metric=metric).check_distances()
     labelled = data.labels is not None and data.queries is None
     relevance = relevance or ("labels" if labelled else "neighbors")
     check_choice("relevance", relevance, ["labels", "neighbors"] if labelled else ["neighbors"])

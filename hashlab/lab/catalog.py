@@ -8,6 +8,7 @@ from cachetools import LRUCache
 from .._runtime.threads import holding
 from ..data import datasets
 from ..data.dataset import Dataset
+from ..data.reading import is_data_set
 from .source import Source, is_index, load_source
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ class Catalog:
         A path may also be an index whose descriptors were kept.
     descriptor : str, optional
     **columns
-        As for `read`.
+        As for `load_source`.
     """
 
     def __init__(
@@ -40,7 +41,7 @@ class Catalog:
         if has_pictures and not isinstance(given, Dataset) and not is_index(given):
             offered += [name for name in _FOR_PICTURES if name not in offered]
         self.descriptors = {self.first: offered}
-        for name in datasets.on_disk():
+        for name in filter(is_data_set, datasets.on_disk()):  # and no folder of the same name
             self.descriptors.setdefault(
                 name, [_AS_GIVEN] if name == "siftsmall" else [*_FOR_PICTURES]
             )
@@ -55,7 +56,8 @@ class Catalog:
 
     def workspace(self, name: str, descriptor: str) -> "Workspace":
         """Return the workspace of an offered data set, loading it if need be."""
-        if descriptor not in self.descriptors.get(name, ()):
+        is_offered = descriptor in self.descriptors.get(name, ())
+        if not is_offered or not (name == self.first or is_data_set(name)):
             raise ValueError(f"{name!r} with {descriptor!r} is not offered here.")
         if self.is_own(name, descriptor):
             return self.own.workspace()

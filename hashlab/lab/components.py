@@ -1,20 +1,14 @@
 """Small building blocks of the page. Each works by keyboard and loads nothing from another host."""
 
-from pathlib import Path
 from typing import Any, ClassVar
 
 import panel as pn
 import param
 from panel.custom import JSComponent
 
-_ASSETS = Path(__file__).with_name("assets")
-STYLE = (_ASSETS / "lab.css").read_text("utf-8")
+from .bundle import STYLE, script
+
 MAX_UPLOAD_BYTES = 10_000_000
-
-
-def script(*names: str) -> str:
-    """Join some of the page's scripts into one module."""
-    return "\n".join((_ASSETS / f"{name}.js").read_text("utf-8") for name in names)
 
 
 def is_served() -> bool:

@@ -14,6 +14,7 @@ from .catalog import Catalog
 from .components import STYLE, Html, is_served, row, text
 from .controls import checkbox, sidebar
 from .jobs import Job, Request
+from .messages import without_paths
 from .openings import Openings
 from .settings import TABS
 from .state import MODEL_INPUTS, State
@@ -59,6 +60,7 @@ class Dashboard(pn.viewable.Viewer):
         openings: Openings | None = None,
     ) -> None:
         super().__init__()
+        self._for_reader = without_paths if is_served() else str
         catalog = data if isinstance(data, Catalog) else Catalog(data)
         self.state = state = State(catalog, url or {}, openings)
         self.results, self.curves = views.ResultsView(state), views.CurvesView(state)
@@ -144,7 +146,8 @@ class Dashboard(pn.viewable.Viewer):
 
     def _show_frame(self, *_: object) -> None:
         self.layout.css_classes = ["lab", "dark"] if self.state.dark else ["lab"]
-        self._message.html = f'<div class="message" role="alert">{escape(self.state.message)}</div>'
+        message = escape(self._for_reader(self.state.message))
+        self._message.html = f'<div class="message" role="alert">{message}</div>'
 
     def __panel__(self) -> Any:
         for view in (self.results, self.descriptor_map, self.space_map, self.curves):

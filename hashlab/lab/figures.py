@@ -10,18 +10,11 @@ from typing import Any
 import param
 from panel.io.resources import DIST_DIR, LOCAL_DIST
 
-from ..plots.theme import SYMBOL_PATHS, axis, layout
-from .components import Pane, is_served, script
+from ..plots.theme import axis, layout
+from .bundle import SYMBOLS, drawing_of, script
+from .components import Pane, is_served
 
-_SYMBOLS = f"const SYMBOLS = {json.dumps(SYMBOL_PATHS)}\n"
 BLANK = {"data": [], "layout": layout(axis(visible=False), axis(visible=False))}
-
-
-def drawing_of(spec: dict[str, Any]) -> str:
-    """Return a figure as JSON."""
-    from plotly.io.json import to_json_plotly
-
-    return to_json_plotly(spec)
 
 
 class Drawing(Pane):
@@ -61,7 +54,7 @@ class Figure(Drawing):
 class CurveFigure(Drawing):
     """A `plots.curves` figure. Clicking it sends the nearest value of x."""
 
-    _esm = _SYMBOLS + script("dim", "shapes", "curves")
+    _esm = SYMBOLS + script("dim", "shapes", "curves")
 
 
 class MapFigure(Drawing):
@@ -72,10 +65,10 @@ class MapFigure(Drawing):
 
     tip = param.String("")
 
-    _esm = _SYMBOLS + script("dim", "shapes", "scatter", "map")
+    _esm = SYMBOLS + script("dim", "shapes", "scatter", "map")
 
 
 class ReplayFigure(Drawing):
     """A `plots.scatter_map` figure with ``frames``, which can be played or stepped through."""
 
-    _esm = _SYMBOLS + script("dim", "shapes", "scatter", "replay")
+    _esm = SYMBOLS + script("dim", "shapes", "scatter", "replay")

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from ..methods.registry import METHODS, make_model, maker_of, parameter_paths
+from .messages import without_paths
 from .settings import LADDERS
 
 _AFTER_GEMB = ("ITQ", "BA", "SH", "SpH")
@@ -59,7 +60,7 @@ def families() -> dict[str, dict[str, str]]:
 def in_page_words(message: str) -> str:
     """Rewrite a method's error with the sliders' letters for its parameters."""
     words = LETTERS | {"n_samples": "items", "n_features": "features"}
-    plain = re.sub(r"\bn_\w+", lambda name: words.get(name[0], name[0]), message)
+    plain = re.sub(r"\bn_\w+", lambda name: words.get(name[0], name[0]), without_paths(message))
     return plain.removeprefix("ValueError: ").replace("=", " = ")
 
 

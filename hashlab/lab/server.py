@@ -14,9 +14,10 @@ from urllib.parse import urlencode
 import panel as pn
 
 from ..data.datasets import DEFAULT
+from .access import admit, guard, origins_of
 from .ahead import look_ahead
 from .catalog import Catalog
-from .components import Line
+from .components import Line, is_served
 from .dashboard import Dashboard
 from .jobs import Job, Request
 from .openings import Openings
@@ -41,6 +42,8 @@ def page(
     ahead : bool, default True
         Whether idle time goes into the sliders' next positions.
     """
+    if is_served():
+        admit(pn.state.curdoc.session_context.request)  # type: ignore[union-attr]
     url = {
         name: values[0].decode(errors="replace") for name, values in pn.state.session_args.items()
     }
@@ -64,6 +67,7 @@ def serve(
     columns: dict[str, Any],
     address: str,
     port: int,
+    allowed_hosts: list[str],
     show: bool,
     ahead: bool,
 ) -> None:
@@ -78,9 +82,10 @@ def serve(
         raise ValueError(
             f"--address must be the IPv4 address that visitors will type, got {address}."
         )
-    catalog = Catalog(data, descriptor, **columns)
-    openings = Openings(catalog.own)
     origins = [f"{host}:{port}" for host in (interface, *["localhost"] * interface.is_loopback)]
+    origins += [origin for host in allowed_hosts for origin in origins_of(host, port)]
+    catalog = Catalog(data, descriptor, public=True, **columns)
+    openings = Openings(catalog.own)
     try:
         server = pn.serve(
             lambda: page(catalog, openings, ahead), port=port, address=str(interface),
@@ -91,10 +96,12 @@ def serve(
         raise OSError(
             f"Cannot listen on {origins[0]}: {error.strerror}. Try another --port."
         ) from None
+    guard(server._tornado)
     # Bokeh says this, to no purpose, at the first click in a tab that was built later.
     warnings.filterwarnings("ignore", "reference already known")
     warming = Job(partial(_warm_up, catalog), on_error=lambda _: None)  # a page will show it
     server.io_loop.call_later(_HEAD_START_SECONDS, warming.start)
+    print(catalog.own.summary, file=sys.stderr)
     print(f"hashlab is at http://{origins[0]}", flush=True)
     print("Press Ctrl-C to stop.", file=sys.stderr)
     if show:

@@ -11,6 +11,7 @@ from ..data.dataset import Dataset
 from ..data.images import ImageFiles
 from ..data.reading import read
 from ..storage.archive import file_of, is_archive
+from .messages import shown_path
 from .settings import DEFAULT_METHODS, LADDERS
 
 if TYPE_CHECKING:
@@ -29,15 +30,14 @@ class Source:
         The Python expression that loads it.
     start : dict of str, optional
         Settings that pages start with, as in their address.
+    summary : str, optional
+        What was read, for the owner.
     """
 
-    def __init__(self, data: Dataset, code: str, start: dict[str, str] | None = None) -> None:
-        if len(data) < MIN_ITEMS:
-            raise ValueError(f"The dashboard needs at least {MIN_ITEMS} items, got {len(data)}.")
-        if len(data) > MAX_ITEMS:
-            step = -(-len(data) // MAX_ITEMS)
-            data, code = data.take(slice(0, None, step)), f"{code}.take(slice(0, None, {step}))"
-        self.data, self.code, self.start = data, code, start or {}
+    def __init__(
+        self, data: Dataset, code: str, start: dict[str, str] | None = None, summary: str = ""
+    ) -> None:
+        self.data, self.code, self.start, self.summary = data, code, start or {}, summary
         self._workspace: Workspace | None = None
         self._building = Lock()
 
@@ -61,20 +61,48 @@ def is_index(path: str | Path) -> bool:
     return file_of(path).is_file() and is_archive(file_of(path))
 
 
-def load_source(given: Any, descriptor: str | None = None, **columns: Any) -> Source:
-    """Open a Dataset, a named data set, a user's folder or file, or an index."""
+def load_source(
+    given: Any, descriptor: str | None = None, *, standardize: bool = False, public: bool = False,
+    **choices: Any,
+) -> Source:  # fmt: skip
+    """Open a Dataset, a named data set, a user's folder or file, or an index.
+
+    If it is `public`, the Python that loads it names no absolute path.
+    """
+
+    def typed(value: Any) -> str:
+        text = str(value) if isinstance(value, Path) else value
+        return repr(shown_path(text) if public and isinstance(text, str) else text)
+
+    options: dict[str, Any] = ({"descriptor": descriptor} if descriptor else {}) | choices
+    start, summary = {}, ""
     if isinstance(given, Dataset):
-        return Source(given, "data")
-    if is_index(given):
+        data, code = given, "data"
+    elif is_index(given):
         from ..storage.saving import load_index
 
-        index = load_index(given)
-        if index.features is None:
+        if options:
+            raise ValueError(f"{given} is an index, which has its own --{min(options)}.")
+        if not (index := load_index(given)).has_features:
             raise ValueError(f"{given} was built without its descriptors; serve its data instead.")
-        data = replace(index.dataset(), name=Path(given).name)
+        data, code = (
+            replace(index.dataset(), name=Path(given).name),
+            f"hl.load({typed(given)}).dataset()",
+        )
         n_bits = min(LADDERS["n_bits"], key=lambda stop: abs(stop - index.n_bits))
         start = {"methods": ",".join([index.method, *DEFAULT_METHODS]), "n_bits": str(n_bits)}
-        return Source(data, f"hl.load({str(given)!r}).dataset()", start)
-    options: dict[str, Any] = ({"descriptor": descriptor} if descriptor else {}) | columns
-    arguments = ", ".join([repr(str(given)), *(f"{k}={v!r}" for k, v in options.items())])
-    return Source(read(given, **options), f"hl.read({arguments})")
+        standardize, summary = standardize or index.settings.standardize, index.summary(data.name)
+    else:
+        arguments = ", ".join([typed(given), *(f"{k}={typed(v)}" for k, v in options.items())])
+        data, code = read(given, **options), f"hl.read({arguments})"
+    if len(data) < MIN_ITEMS:
+        raise ValueError(f"The dashboard needs at least {MIN_ITEMS} items, got {len(data)}.")
+    summary = summary or data.summary()
+    if len(data) > MAX_ITEMS:
+        step = -(-len(data) // MAX_ITEMS)
+        data, code = data.take(slice(0, None, step)), f"{code}.take(slice(0, None, {step}))"
+        summary += f" The dashboard shows {len(data):,} of the items."
+    if standardize:
+        data, code = data.standardized(), f"{code}.standardized()"
+    data.check_distances()
+    return Source(data, code, start, "\n".join(filter(None, [summary, data.dominant_column()])))

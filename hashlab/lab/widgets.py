@@ -3,24 +3,24 @@
 from functools import partial
 from typing import Any
 
-from markupsafe import escape
-
 from ..data.datasets import DEFAULT
 from ..evaluation.sweeps import EXACT
 from ..methods.registry import full_name
 from ..plots import curves
 from ..plots.pictures import render_strips
 from ..plots.theme import TITLES
+from .bundle import drawing_of
 from .jobs import Job, Request
-from .presenters import curve_tables, query_tile, results_strip
-from .settings import DEFAULT_METHODS, DEFAULTS, SLIDERS
+from .presenters import curve_tables, map_spec, query_tile, results_strip
+from .settings import DEFAULT_METHODS, DEFAULTS, DESCRIPTORS, SLIDERS, SPACES
 from .source import load_source
 
 
 def sliders(data: Any = DEFAULT, methods: Any = tuple(DEFAULT_METHODS)) -> Any:
-    """Return a notebook widget: sliders for m, k, N and the code length, results and mAP curves.
+    """Return a notebook widget: sliders for m, k, N and the code length, and what they change.
 
-    The curves run along the slider that was moved last.
+    It shows mAP curves along the slider that was moved last, a t-SNE map with the query and its
+    results, and the retrieved items. A click on a result or on the map makes that item the query.
 
     Parameters
     ----------
@@ -33,55 +33,79 @@ def sliders(data: Any = DEFAULT, methods: Any = tuple(DEFAULT_METHODS)) -> Any:
     """
     try:
         import ipywidgets
-        from plotly.graph_objects import FigureWidget
 
-        figure = FigureWidget()
+        from .board import Board
     except ImportError:
         raise ImportError('Widgets need the notebook extra: pip install ".[notebook]".') from None
 
     workspace, methods = load_source(data).workspace(), [full_name(name) for name in methods]
     settings, axis = workspace.allowed(DEFAULTS), "n_bits"
-    look = {"continuous_update": False, "style": {"description_width": "120px"}}
+    look = {"style": {"description_width": "135px"}, "layout": {"flex": "1 1 330px"}}
     controls = {
         name: ipywidgets.SelectionSlider(
-            options=workspace.ladder(name), value=settings[name], description=TITLES[name], **look
+            options=workspace.ladder(name), value=settings[name], description=TITLES[name],
+            continuous_update=False, **look,
         )
         for name in SLIDERS
-    }
-    item = ipywidgets.IntSlider(max=workspace.n_queries - 1, description="Query", **look)
-    strips = ipywidgets.HTML("Computing…")
+    }  # fmt: skip
+    item = ipywidgets.IntSlider(
+        max=workspace.n_items - 1, description="Query", continuous_update=False, **look
+    )
+    space = ipywidgets.Dropdown(options=[DESCRIPTORS, *SPACES], description="Map of the", **look)
+    board = Board(protocol=f"{workspace.map_protocol}.")
 
     async def refresh(request: Request) -> None:
         now, along = settings | {name: slider.value for name, slider in controls.items()}, axis
-        query = workspace.query(item.value)
+        query, mapped = workspace.query(item.value), space.value
 
-        def draw() -> str:
+        def results() -> str:
             rows = [results_strip(workspace, name, now, query) for name in [*methods, EXACT]]
-            return render_strips(rows, query_tile(query))
+            return str(render_strips(rows, query_tile(query)))
 
+        def the_map() -> tuple[str, str]:
+            running = list(workspace.runs(methods, now))
+            try:
+                spec = map_spec(workspace, mapped, running, now, query, False)
+            except ValueError as error:  # the method behind this space cannot run
+                spec = map_spec(workspace, DESCRIPTORS, running, now, query, False)
+                return drawing_of(spec), f"t-SNE of the descriptors, as {error}"
+            return drawing_of(spec), "t-SNE map: the query ☆ and each method's top 10"
+
+        board.message, board.stale = "", ["results", "curves", "map"]
         lacks_exact_map = workspace.known_exact_map() is None
-        strips.value = await request.now(draw)
-        async for table, _ in curve_tables(request, workspace, methods, now, along):
-            drawn = curves(table, along, mark=now[along], ticks=workspace.ladder(along))
-            figure.data = []
-            figure.add_traces(drawn.data)
-            figure.update_layout(drawn.layout.to_plotly_json() | {"height": 300}, overwrite=True)
+        board.show("results", await request.now(results))
+        board.show("map", *await request.later(the_map))
+        async for table, waiting in curve_tables(request, workspace, methods, now, along):
+            spec = curves.spec(table, along, mark=now[along], ticks=workspace.ladder(along))
+            note = f"mAP against {TITLES[along][0].lower()}{TITLES[along][1:]}"
+            board.show("curves", drawing_of(spec), note + f": {waiting} to come…" * bool(waiting))
         if lacks_exact_map:  # the curves have computed it by now
-            strips.value = await request.later(draw)
-
-    def show_error(message: str) -> None:
-        strips.value = str(escape(message))
+            board.show("results", await request.later(results))
 
     def follow(name: str, _: object) -> None:
         nonlocal axis
         axis = name
         job.start()
 
-    job = Job(refresh, show_error)
+    def receive(_: object, message: dict[str, Any], buffers: object) -> None:
+        part, sent = message["part"], message.get("data")
+        if part == "all":
+            board.send_state([name for name in Board.class_own_traits() if name[0] != "_"])
+        elif part == "curves" and sent in workspace.ladder(axis):
+            controls[axis].value = sent
+        elif part == "results":
+            item.value = int(message["data"])
+        elif part == "map" and message["data"]["kind"] == "click":
+            item.value = message["data"]["item"]
+        elif part == "map":
+            board.tip = str(render_strips([], query_tile(workspace.query(message["data"]["item"]))))
+
+    job = Job(refresh, partial(board.set_trait, "message"))
     for name, slider in controls.items():
         slider.observe(partial(follow, name), "value")
     item.observe(job.start, "value")
+    space.observe(job.start, "value")
+    board.on_msg(receive)
     job.start()
-    protocol = ipywidgets.HTML(f"<small>{escape(workspace.map_protocol)}.</small>")
-    row = ipywidgets.HBox([*controls.values(), item], layout={"flex_flow": "row wrap"})
-    return ipywidgets.VBox([row, strips, figure, protocol])
+    row = ipywidgets.HBox([*controls.values(), item, space], layout={"flex_flow": "row wrap"})
+    return ipywidgets.VBox([row, board])

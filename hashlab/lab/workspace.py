@@ -16,7 +16,7 @@ from ..codes.index import HammingIndex
 from ..data.dataset import Dataset, share_a_label
 from ..data.descriptors import Descriptor
 from ..data.images import preview
-from ..evaluation.neighbors import nearest_to
+from ..evaluation.exact import Space, nearest_by_scan
 from ..evaluation.scores import Scores
 from ..evaluation.splits import split
 from ..methods.encoding import encode
@@ -139,7 +139,11 @@ class Workspace:
             raise ValueError(f"The upload cannot be used: {error}.") from None
         shown = preview(io.BytesIO(content))
         features = descriptor.compute(prepared[None])
-        return Query(Dataset(features, None, shown[None], np.array(["upload"])))
+        data = Dataset(
+            features, None, shown[None], np.array(["upload"]), "The upload", metric=self.data.metric
+        )
+        data.check_distances()
+        return Query(data)
 
     def search(self, run: Run | None, query: Query, k: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the distances and rows of a query's results, by a run or by exact search."""
@@ -165,4 +169,6 @@ class Workspace:
 
     def _exact(self, query: Query, k: int) -> tuple[np.ndarray, np.ndarray]:
         X = self.split.database.features
-        return nearest_to(query.data.features[0], X, k, self.split.metric)
+        space = Space.of(self.split.metric, X.shape[1])
+        (distances,), (rows,) = nearest_by_scan(query.data.features, X, min(k, len(X)), space)
+        return distances, rows

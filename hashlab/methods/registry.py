@@ -1,7 +1,7 @@
 """Methods by name. A line here makes one known to sweeps, commands, the dashboard and the tests."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -124,6 +124,12 @@ def make_model(method: Any, **params: Any) -> Any:
             raise ValueError(f"{method} has no parameter {name!r}.")
         model.set_params(**dict.fromkeys(paths, value))
     return model
+
+
+def defaults_for(methods: Sequence[Any], n_items: int) -> dict[str, int]:
+    """Return the parameters that `compare` and `build_index` both give to these named methods."""
+    has_gemb = any(isinstance(m, str) and full_name(m).startswith(_GEMB) for m in methods)
+    return {"n_gaussians": min(32, max(2, n_items // 10))} if has_gemb else {}
 
 
 def parameter_paths(model: Any, name: str) -> list[str]:

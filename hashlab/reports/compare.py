@@ -1,5 +1,8 @@
 """Which method and code length suit a data set."""
 
+import os
+import shlex
+import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from html import escape
@@ -13,10 +16,11 @@ from sklearn.preprocessing import normalize
 from .. import plots
 from .._runtime.checks import check_integer
 from ..data.dataset import Dataset
+from ..data.readers.choices import Choices
 from ..data.reading import read
 from ..evaluation.sweeps import EXACT, sweep
-from ..methods.features import check_finite, sample_rows
-from ..methods.registry import label_of
+from ..methods.features import sample_rows
+from ..methods.registry import defaults_for
 from ..plots.report import Section, render_report
 from ..plots.tables import readable
 from .output import write_report
@@ -86,6 +90,7 @@ def compare(
     n_bits: Sequence[int] = (32, 64, 128),
     *,
     metric: str | None = None,
+    standardize: bool = False,
     max_items: int = 20_000,
     **options: Any,
 ) -> Comparison:
@@ -98,6 +103,8 @@ def compare(
     methods : list of names or models
     n_bits : list of int
     metric : {"euclidean", "cosine"}, optional
+    standardize : bool, default False
+        Bring each column to mean 0 and deviation 1 first, as `build_index` can.
     max_items : int, default 20000
         Larger data is sampled.
     **options
@@ -107,7 +114,9 @@ def compare(
     -------
     comparison : Comparison
     """
-    data = data if isinstance(data, Dataset) else read(data)
+    data = data if isinstance(data, Dataset) else read(data, metric=metric)
+    data = replace(data, metric=metric or data.metric)
+    command = _index_command(data, standardize)
     if len(data) < 20:
         raise ValueError(f"A comparison needs at least 20 items, got {len(data)}.")
     if len(data) > check_integer("max_items", max_items, 20):
@@ -115,21 +124,32 @@ def compare(
         data = replace(
             data.take(sample_rows(len(data), max_items, np.random.default_rng(0))), name=name
         )
-    check_finite(data.features)
-    data = replace(data, metric=metric or data.metric)
+    data = data.standardized() if standardize else data
+    data.check_distances()
+    advice = data.dominant_column()
     if data.metric == "cosine":
         queries = None if data.queries is None else normalize(data.queries)
         data = replace(data, features=normalize(data.features), queries=queries)
-    if any(isinstance(method, str) and label_of(method).startswith("Gemb") for method in methods):
-        options.setdefault("n_gaussians", min(32, len(data) // 10))
-    # A shortlist of a twentieth is what a search re-ranks by default.
+    options = defaults_for(methods, len(data)) | options
     options.setdefault("k", int(np.clip(len(data) // 20, 10, 1000)))
     table = sweep(data, [EXACT, *methods], n_bits=n_bits, **options)
     labelled = data.labels is not None and data.queries is None
-    return Comparison(data.name, table, _recommend(table, labelled, options["k"], len(data)))
+    lines = [*_recommend(table, labelled, options["k"], len(data), command), advice]
+    return Comparison(data.name, table, "\n".join(filter(None, lines)))
 
 
-def _recommend(table: pd.DataFrame, labelled: bool, k: int, n_items: int) -> str:
+def _index_command(data: Dataset, standardize: bool) -> list[str]:
+    """Return the command that indexes the data just as it is measured, but for the method."""
+    source = data.origin.source or "DATA"
+    stem = Path(source).resolve().name.partition(".")[0] or "index"
+    flags = replace(Choices(**data.origin.choices), metric=data.metric).as_flags()
+    flags += ["--descriptor", data.descriptor] if data.descriptor else []
+    return ["hashlab", "index", source, f"{stem}.hashlab", *flags, *["--standardize"] * standardize]
+
+
+def _recommend(
+    table: pd.DataFrame, labelled: bool, k: int, n_items: int, command: list[str]
+) -> list[str]:
     exact, hashed = table.iloc[0], table.iloc[1:][table["error"].iloc[1:].isna()]
     if hashed.empty:
         raise ValueError(f"No method ran. {table['error'].dropna().iloc[0]}")
@@ -139,14 +159,18 @@ def _recommend(table: pd.DataFrame, labelled: bool, k: int, n_items: int) -> str
         return good.sort_values(["bytes", column], ascending=[True, False]).iloc[0]
 
     def named(row: pd.Series) -> str:
-        method, n_bits = row["method"], row["n_bits"]
-        return f'{method} at {n_bits} bits (--method "{method}" --bits {n_bits})'
+        return f"{row['method']} at {row['n_bits']} bits"
+
+    def typed(row: pd.Series) -> str:
+        words = [*command, "--method", row["method"], "--bits", str(row["n_bits"])]
+        return "    " + (subprocess.list2cmdline if os.name == "nt" else shlex.join)(words)
 
     near = shortest("neighbor_recall", _ENOUGH_RECALL)
     advice = [
         f"To find similar items, use {named(near)}: its first {k:,} results hold "
         f"{near['neighbor_recall']:.0%} of the true neighbours, in {near['bytes']:,.0f} bytes an "
-        f"item against {exact['bytes']:,.0f}."
+        f"item against {exact['bytes']:,.0f}.",
+        typed(near),
     ]
     if labelled:
         best = shortest("map", 1)
@@ -154,6 +178,7 @@ def _recommend(table: pd.DataFrame, labelled: bool, k: int, n_items: int) -> str
             f"To find items of the same class, use {named(best)} and search with --shortlist 0: "
             f"mAP {best['map']:.2f}, where exact search has {exact['map']:.2f}."
         )
+        advice.append(typed(best))
     if n_items < 1000:
         advice.append(f"With only {n_items:,} items, differences within the spread mean little.")
-    return "\n".join(advice)
+    return advice

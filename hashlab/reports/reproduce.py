@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .._runtime.checks import check_choice, check_integer
-from .._runtime.files import replacing
+from .._runtime.outputs import writing
 from .._runtime.spreadsheets import to_csv
 from ..plots.report import Section, render_report
 from . import gemb_paper, imh_paper
@@ -57,7 +57,7 @@ def reproduce(
             sections.append(section)
             if section.table is not None:
                 stem = re.sub(r"\W+", "-", section.title.lower().replace("'", ""))
-                with replacing(report.with_name(f"{stem}.csv")) as file:
+                with writing(report.with_name(f"{stem}.csv")) as file:
                     file.write(to_csv(section.table).encode())
             announce(section.title)
     if not sections:

@@ -27,7 +27,7 @@ def contact_sheet(
     queries : Dataset, optional
         From `Index.queries_from`, to show the queries' pictures too.
     """
-    items, by = index.dataset(), "group" if "group" in results else "query"
+    items, by = index.dataset(with_features=False), "group" if "group" in results else "query"
     groups, blocks = results.groupby(by, sort=False), []
     for number, (name, found) in zip(range(_MAX_ROWS), groups, strict=False):
         tiles = [tile_of(items, row, Path(str(items.ids[row])).name) for row in found["row"]]

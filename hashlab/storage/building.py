@@ -1,212 +1,196 @@
 """Building an index, and bringing it up to date."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import replace as changed
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 from filelock import FileLock
 
-from .._runtime.checks import check_choice
+from .._runtime.checks import check_choice, check_integer
 from .._runtime.files import remove_partials
-from .._runtime.threads import spans
-from ..data.dataset import Dataset
-from ..data.descriptors import Descriptor, descriptor_for
-from ..data.images import ImageFiles
+from ..data.dataset import METRICS, Dataset
+from ..data.descriptors import descriptor_for
 from ..data.readers.choices import Choices
-from ..data.readers.folder import described
-from ..data.reading import open_source
-from ..evaluation.neighbors import VECTOR_METRICS
-from ..methods.registry import label_of, make_model, parameter_paths
-from .archive import Blocks
-from .changes import digests_of, earlier_rows
+from ..data.reading import is_data_set, side_file
+from ..methods.registry import defaults_for, label_of, make_model, parameter_paths
+from .contents import Contents, Settings
 from .index import Index
-from .saving import load_index, save, target_of
-from .streaming import encode_rows, fit_sample
+from .mapped import DamagedFileError
+from .queries import as_dataset, for_other_data, like_the_items
+from .saving import load_index, load_settings, save, target_of
+from .searching import recall_in_words
+from .updating import Plan, updated
 
 DEFAULT_METHOD, DEFAULT_BITS = "AtlasHash-neighbors", 128
 
 
 def build_index(
-    data: Dataset | str | Path,
+    data: Any,
     path: str | Path,
     method: Any = None,
     n_bits: int | None = None,
     *,
     descriptor: str | None = None,
     metric: str | None = None,
+    standardize: bool | None = None,
     keep_features: bool | None = None,
+    seed: int | None = None,
     refit: bool = False,
-    seed: int = 0,
+    add: bool = False,
+    replace: bool = False,
     scheduler: Any = None,
     announce: Callable[[str], None] = lambda _: None,
-    ignore: Sequence[str] = (),
-    **columns: str | None,
+    **choices: Any,
 ) -> Index:
     """Index a collection and save it. Run again, it encodes only new or changed items.
 
-    An update keeps the saved model and settings, so codes stay comparable. The model is fitted
-    anew if a setting changes, if no item is left of the old ones, or if it was fitted to under
-    1,000 items and there are now ten times as many.
+    An update remembers every choice and keeps the saved model, so codes stay comparable. The model
+    is fitted anew if a setting changes, if no item is left of the old ones, or if it was fitted to
+    under 1,000 items and there are now ten times as many. An update that looks like a mistake, as
+    it would drop most of the items for example, raises and leaves the index as it was.
 
     Parameters
     ----------
-    data : Dataset, or what `read` takes
+    data : Dataset, DataFrame, array of shape (n, n_features), or what `read` takes
     path : path
     method : name or unfitted model, default "AtlasHash-neighbors"
     n_bits : int, default 128
     descriptor : str, optional
     metric : {"euclidean", "cosine"}, optional
+    standardize : bool, default False
+        Measure each column in its own standard deviations. Queries stay in the data's units.
     keep_features : bool, default True
-        Store the descriptors, so that a search can re-rank its shortlist.
-    refit : bool, default False
+        Store the descriptors, so that a search can rank by their exact distances.
     seed : int, default 0
+    refit : bool, default False
+        Fit the model anew. This also rebuilds a damaged index.
+    add : bool, default False
+        Keep the items that `data` does not have; see `Index.add`.
+    replace : bool, default False
+        Keep only the items of `data`, whatever that drops.
     scheduler : address or dask.distributed.Client, optional
         Encode on this cluster.
     announce : callable, optional
-        Told what was done.
-    ignore, **columns
-        ``label``, ``id`` and ``features``, as for `read`.
+        Told in a few lines what was read and done, and the recall.
+    **choices
+        ``label``, ``id``, ``features``, ``ignore``, ``header`` and ``decimal``, as for `read`.
+        An empty text takes a remembered one back.
 
     Returns
     -------
     index : Index
     """
+    check_choice("metric", metric or METRICS[0], METRICS)
+    if add and replace:
+        raise ValueError("Choose one of --add and --replace.")
     path = target_of(path)
-    if not isinstance(data, Dataset):
-        data = open_source(data, Choices(ignore=ignore, **columns))
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name(f".{path.name}.lock")):
         remove_partials(path)
-        old = load_index(path) if path.exists() and path.stat().st_size else None
-        if old is not None:
-            data = data.in_column_order(old.feature_names)
-            descriptor = descriptor or (old.descriptor if data.images is not None else None)
-            metric, refit = metric or old.metric, refit or not isinstance(method, str | None)
-            keep_features = old.features is not None if keep_features is None else keep_features
-        described_already = data.images is not None and data.features.shape[1] > 0
-        settings = _Settings(
-            model=_new_model(method, n_bits, old, seed),
-            method=old.method if old and method is None else label_of(method or DEFAULT_METHOD),
-            to_compute=None if described_already else descriptor_for(data, descriptor),
-            metric=metric or data.metric,
-            keep_features=keep_features is not False,
-            seed=seed,
+        old, known, notes = _previous(path, rebuild=refit and not add)
+        mode = "replace" if replace or old is None else "add" if add else "update"
+        data, mode = _open(data, Choices(metric=metric, **choices), known, mode)
+        # Choices that were made for vectors say nothing of pictures, and the other way round.
+        are_pictures = data.images is not None or data.descriptor is not None
+        was = known.settings if known and are_pictures == bool(known.descriptor) else None
+        if not data.features.shape[1] or (descriptor and data.images is None):
+            descriptor = str(descriptor_for(data, descriptor or (was and was.descriptor) or None))
+        else:
+            descriptor = data.descriptor
+        if old and add and descriptor not in (None, old.descriptor):
+            raise ValueError(f"--add keeps the descriptor {old.descriptor}; got {descriptor}.")
+        if standardize and descriptor:
+            raise ValueError(f"--standardize is for tables, and {data.name} holds pictures.")
+        seed = check_integer("seed", _first(seed, known and known.seed, 0), 0)
+        model = _new_model(method, n_bits, known, seed, len(data))
+        settings = Settings(
+            known.method if known and method is None else label_of(method or DEFAULT_METHOD),
+            model.get_params()[parameter_paths(model, "n_bits")[-1]],
+            seed,
+            old.descriptor if old and add else descriptor,
+            metric or (was.metric if was and data.metric == "euclidean" else data.metric),
+            bool(_first(standardize, was and was.standardize)),
         )
-        check_choice("metric", settings.metric, VECTOR_METRICS)
-        index, summary = _update(None if refit else old, data, settings, scheduler)
+        keep = _first(keep_features, known and known.has_features, True)
+        refit = refit or not isinstance(method, str | None)
+        plan = Plan(mode, settings, keep, model, refit, scheduler, path.parent)
+        index, data, done = updated(old, data, plan)
+        advice = "" if settings.standardize else data.dominant_column()
+        summary = changed(data, metric=settings.metric).summary()
+        lines = [*notes, summary, f"{path.name}: {done}", recall_in_words(index), advice]
+        del old, known  # Windows cannot replace a file that is still mapped
         save(index, path)
         del index  # the saved one is mapped, and need not share memory with this
-        announce(summary)
+        announce("\n".join(filter(None, lines)))
         return load_index(path)
 
 
-class _Settings(NamedTuple):
-    model: Any
-    method: str
-    to_compute: Descriptor | None
-    metric: str
-    keep_features: bool
-    seed: int
+def _first(*values: Any) -> Any:
+    return next((value for value in values if value is not None), None)
 
 
-def _update(
-    old: Index | None, data: Dataset, settings: _Settings, scheduler: Any
-) -> tuple[Index, str]:
-    """Return the index of `data`, reusing what it can of the old one, and what was done."""
-    model, method, to_compute, metric, keep, seed = settings
-    n_bits = model.get_params()[parameter_paths(model, "n_bits")[-1]]
-    descriptor = str(to_compute) if to_compute else data.descriptor
-    digests = digests_of(data if to_compute else replace(data, images=None))
-    earlier = np.full(len(data), -1)
-    if old and (method, n_bits, descriptor, metric) == (
-        old.method,
-        old.n_bits,
-        old.descriptor,
-        old.metric,
-    ):
-        outgrown = old.n_fitted < 1000 and len(data) >= 10 * old.n_fitted
-        lacks_features = keep and to_compute and old.features is None
-        if not outgrown and not lacks_features:
-            earlier = earlier_rows(digests, old.digests)
-
-    features: Any = data.features
-    if to_compute:
-        data, kept, features = _describe_new(data, to_compute, earlier < 0)
-        digests, earlier = digests[kept], earlier[kept]
-    new = np.flatnonzero(earlier < 0)
-    if old is None or len(new) == len(data):
-        model, n_fitted, old = (
-            fit_sample(model, features, data.labels, metric, seed),
-            len(data),
-            None,
-        )
-    else:
-        model, n_fitted = old.model, old.n_fitted
-    codes = np.empty((len(data), -(-n_bits // 8)), np.uint8)
-    if old:
-        codes[earlier >= 0] = old.codes[earlier[earlier >= 0]]
-    encode_rows(model, features, np.arange(len(new)) if to_compute else new, codes, new, scheduler)
-    if keep and to_compute and old:
-        features = _merged(old.features, earlier, features)
-    index = Index(
-        model, method, n_bits, codes, data.ids, _label_column(data), features if keep else None,
-        descriptor, metric, _folder_of(data), digests, n_fitted, data.feature_names,
-    )  # fmt: skip
-    return index, _summary(index, len(new), old)
+def _previous(path: Path, rebuild: bool) -> tuple[Index | None, Contents | None, list[str]]:
+    """Return the index at `path`, what is known of its settings, and a note if it is damaged."""
+    if not path.exists() or not path.stat().st_size:
+        return None, None, []
+    try:
+        old = load_index(path)
+        _ = old.ids, old.digests, old.added  # reading them checks them
+    except DamagedFileError:
+        if not rebuild:
+            raise
+        known = load_settings(path)
+        how = "with its settings" if known else "without its settings, which were lost"
+        return None, known, [f"The index was damaged. It is rebuilt from this data alone, {how}."]
+    return old, old, []
 
 
-def _new_model(method: Any, n_bits: int | None, old: Index | None, seed: int) -> Any:
+def _open(given: Any, choices: Choices, known: Contents | None, mode: str) -> tuple[Dataset, str]:
+    """Open the data as it was last time, but for `choices`. The mode may become "reread"."""
+    if known and mode == "add":
+        return _located(like_the_items(known, given, choices, are_queries=False)), mode
+    is_same = known and isinstance(given, str | Path) and _absolute(given) == known.source
+    earlier = known.choices if known else {}
+    earlier = earlier if is_same else for_other_data(earlier)
+    if known and "metric" in earlier:  # --add may have changed it since
+        earlier = earlier | {"metric": known.metric}
+    try:
+        data = as_dataset(given, choices.over(earlier))
+    except ValueError as error:
+        if not (flags := Choices(**earlier).as_flags()):
+            raise
+        if mode != "replace":
+            hint = f'The index remembers {" ".join(flags)}; an empty "" takes a choice back.'
+            raise ValueError(f"{error} {hint}") from None
+        data = as_dataset(given, choices)
+    if metric := choices.metric or earlier.get("metric"):
+        data = changed(data, metric=metric).noting(choices=data.origin.choices | {"metric": metric})
+    data = _located(data)
+    if known and set(data.feature_names) == set(known.feature_names):
+        data = data.with_columns(known.feature_names)
+    now, then = (changed(Choices(**c), metric=None) for c in (data.origin.choices, earlier))
+    return data, "reread" if is_same and mode == "update" and now != then else mode
+
+
+def _located(data: Dataset) -> Dataset:
+    """Make the paths in an origin absolute, so that they hold from any folder."""
+    choices = dict(data.origin.choices)
+    for role in ("label", "id"):
+        if side := side_file(choices.get(role)):
+            choices[role] = f"{side[0].absolute()}:{side[1]}".removesuffix(":")
+    return data.noting(source=data.origin.source and _absolute(data.origin.source), choices=choices)
+
+
+def _absolute(source: str | Path) -> str:
+    return str(source if is_data_set(source) else Path(source).expanduser().resolve())
+
+
+def _new_model(method: Any, n_bits: int | None, old: Contents | None, seed: int, n: int) -> Any:
     if n_bits is None and isinstance(method, str | None):
         n_bits = old.n_bits if old else DEFAULT_BITS
+    params = {} if n_bits is None else {"n_bits": n_bits}
     if method is None and old:
-        method = old.model[-1] if old.metric == "cosine" else old.model
-    length = {} if n_bits is None else {"n_bits": n_bits}
-    return make_model(DEFAULT_METHOD if method is None else method, random_state=seed, **length)
-
-
-def _describe_new(
-    data: Dataset, settings: Any, is_new: np.ndarray
-) -> tuple[Dataset, np.ndarray, Any]:
-    """Return the readable items, their rows, and the descriptors of the new ones among them."""
-    new = np.flatnonzero(is_new)
-    if not len(new):
-        return data, np.arange(len(data)), np.empty((0, 0), np.float32)
-    fresh, readable = described(data if is_new.all() else data.take(new), settings)
-    kept = np.union1d(np.flatnonzero(~is_new), new[readable])
-    return data if len(kept) == len(data) else data.take(kept), kept, fresh.features
-
-
-def _merged(old: np.ndarray, earlier: np.ndarray, fresh: np.ndarray) -> Blocks:
-    """Interleave kept and new descriptors without holding both in memory."""
-    place = np.cumsum(earlier < 0) - 1
-
-    def block(rows: slice) -> np.ndarray:
-        out, is_new = old[earlier[rows]], earlier[rows] < 0
-        if is_new.any():
-            out[is_new] = fresh[place[rows][is_new]]
-        return out
-
-    return Blocks((len(earlier), old.shape[1]), old.dtype, map(block, spans(len(earlier), 1024)))
-
-
-def _label_column(data: Dataset) -> np.ndarray | None:
-    if data.labels is not None and (data.class_names or data.labels.ndim == 2):
-        return np.array([data.label_name(row) for row in range(len(data))], object)
-    return data.labels
-
-
-def _folder_of(data: Dataset) -> str | None:
-    if not isinstance(data.images, ImageFiles):
-        return None
-    first, name = data.images.paths[0].as_posix(), f"/{data.ids[0]}"
-    return first.removesuffix(name) if first.endswith(name) else None
-
-
-def _summary(index: Index, n_new: int, old: Index | None) -> str:
-    head = f"{len(index):,} items, {index.method} at {index.n_bits} bits"
-    if old is None:
-        return f"{head}: fitted the model and encoded all."
-    dropped = np.count_nonzero(earlier_rows(old.digests, index.digests) < 0)
-    return f"{head}: encoded {n_new:,}, kept {len(index) - n_new:,}, dropped {dropped:,}."
+        method = old.model[-1] if old.metric == "cosine" or old.scaler else old.model
+    method = DEFAULT_METHOD if method is None else method
+    return make_model(method, random_state=seed, **params, **defaults_for([method], n))

@@ -48,3 +48,24 @@ def earlier_rows(digests: np.ndarray, earlier: np.ndarray) -> np.ndarray:
         found = order[np.searchsorted(earlier[order], digests[moved]).clip(max=len(order) - 1)]
         rows[moved] = np.where(earlier[found] == digests[moved], found, -1)
     return rows
+
+
+def are_among(ids: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Tell for each id whether `others` has it, as a number or as text."""
+    if ids.dtype.kind in "iu" and others.dtype.kind in "iu":
+        return np.isin(ids, others)
+    known = set(map(str, others.tolist()))
+    return np.fromiter((str(id) in known for id in ids.tolist()), bool, len(ids))
+
+
+def is_counter(ids: np.ndarray) -> bool:
+    """Tell whether ids only count the rows, from 0 or 1."""
+    return ids.dtype.kind in "iu" and ids[0] in (0, 1) and bool((np.diff(ids) == 1).all())
+
+
+def folder_of(data: Dataset) -> str | None:
+    """Return the folder in which the ids are the pictures' paths."""
+    if not isinstance(data.images, ImageFiles) or not len(data):
+        return None
+    first, name = data.images.paths[0].as_posix(), f"/{data.ids[0]}"
+    return first.removesuffix(name) if first.endswith(name) else None

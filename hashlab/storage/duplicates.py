@@ -1,6 +1,6 @@
 """Groups of nearly equal items."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -9,33 +9,36 @@ from tqdm.auto import tqdm
 
 from .._runtime.checks import check_number
 from .._runtime.threads import spans
-
-if TYPE_CHECKING:
-    from .index import Index
+from ..evaluation.exact import nearest_among
+from .contents import Contents
+from .searching import code_search
 
 _CANDIDATES = 16
 
 
 def duplicate_groups(
-    index: "Index", tolerance: float, scheduler: Any
+    index: Contents, tolerance: float, scheduler: Any
 ) -> tuple[np.ndarray, np.ndarray]:
     """Link each item to those of its nearest codes that are close; return (group numbers, rows)."""
     check_number("tolerance", tolerance, 0, 1)
-    n, rng = len(index), np.random.default_rng(0)
-    if index.features is None:
+    n, X, rng = len(index), index.features, np.random.default_rng(0)
+    if X is None:
         # Two typical items differ in half of the bits; a small distance flips about 0.45 as many.
         limit = 0.45 * tolerance * index.n_bits
     else:
         pairs = rng.integers(n, size=(2, 1000))
-        limit = tolerance * np.median(index.distances(index.features[pairs[0]], pairs[1, :, None]))
+        typical = np.median(nearest_among(X[pairs[0]], X, pairs[1, :, None], 1, index.space)[0])
+        limit = tolerance * typical
         limit = limit * tolerance + 1e-15 if index.metric == "cosine" else limit  # that is squared
-    links = []
-    for part in tqdm(spans(n, 2**16), "Comparing", unit="block", delay=1, leave=False):
-        distances, rows = index.nearest_codes(index.codes[part], _CANDIDATES, scheduler)
-        if index.features is not None:
-            distances = index.distances(index.features[part], rows)
-        items, places = np.nonzero(distances <= limit)
-        links.append([items + part.start, rows[items, places]])
+    links, k = [], min(_CANDIDATES, n)
+    with code_search(index, scheduler) as search:
+        for part in tqdm(spans(n, 2**16), "Comparing", unit="block", delay=1, leave=False):
+            codes = index.codes[part]
+            distances, rows = search(codes, k)
+            if X is not None:
+                distances, rows = nearest_among(X[part], X, rows, k, index.space)
+            items, places = np.nonzero(distances <= limit)
+            links.append([items + part.start, rows[items, places]])
     first, second = np.hstack(links)
     _, component = connected_components(
         sparse.coo_array((np.ones(len(first)), (first, second)), (n, n))

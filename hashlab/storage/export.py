@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.checks import check_choice
-from .._runtime.files import replacing
+from .._runtime.outputs import check_ours, writing
 from .._runtime.spreadsheets import to_csv
 from .._runtime.threads import spans
 from ..codes.formats import to_bit_strings, to_hex
-from .archive import is_archive
 from .index import Index
 
 _COPY_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
@@ -32,6 +31,7 @@ def export(
         By default the path's ending tells. "npy" and "faiss" hold only codes, so the ids go into
         a second file, ``<path>.ids.csv``.
     overwrite : bool, default False
+        Replace an earlier export. Any other file is never replaced.
 
     Returns
     -------
@@ -44,12 +44,17 @@ def export(
     if format in ("npy", "faiss"):
         files[path.with_name(f"{path.name}.ids.csv")] = _write_ids
     for target in files:
-        if target.exists() and (not overwrite or not target.is_file() or is_archive(target)):
-            hint = "" if overwrite else ", or pass --overwrite (in Python, overwrite=True)"
-            raise FileExistsError(f"{target} exists; choose another name{hint}.")
+        if target.exists() and str(target.resolve()) == index.source:
+            raise FileExistsError(f"{target} exists and is the index's data; choose another name.")
+        check_ours(target)
+        if target.exists() and not overwrite:
+            raise FileExistsError(
+                f"{target} exists; choose another name, or pass --overwrite (in Python, "
+                "overwrite=True)."
+            )
     path.parent.mkdir(parents=True, exist_ok=True)
     for target, write in files.items():
-        with replacing(target) as file:
+        with writing(target) as file:
             write(index, file)
     return list(files)
 

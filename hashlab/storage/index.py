@@ -1,32 +1,25 @@
 """A searchable collection: a model, and the codes, ids and descriptors of the items."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from .._runtime.checks import check_integer
-from .._runtime.cluster import connected
-from .._runtime.threads import run_all, spans
-from ..codes.index import HammingIndex
-from ..codes.sharded import ShardedIndex
 from ..data.dataset import Dataset
-from ..data.descriptors import descriptor_for
-from ..data.images import ImageFiles
-from ..data.readers.choices import Choices
+from ..data.readers.choices import Choices, listed
 from ..data.readers.folder import described
-from ..data.reading import open_source
-from ..evaluation.neighbors import distances_between
 from ..methods.encoding import encode
+from .changes import are_among
+from .contents import Contents
 from .duplicates import duplicate_groups
+from .joining import without
+from .queries import like_the_items
+from .searching import code_search, default_shortlist, measure, nearest
+from .updating import Plan, updated
 
 
-@dataclass(eq=False, repr=False)
-class Index:
+class Index(Contents):
     """Items that can be searched by picture, vector or id. Made by `build_index` or `load`.
 
     Attributes
@@ -38,7 +31,7 @@ class Index:
     ids : array of shape (n,)
     labels : array of shape (n,) or None
     features : array of shape (n, n_features) or None
-        The descriptors, if they were kept for re-ranking.
+        The descriptors in the data's own units, if they were kept.
     descriptor : str or None
     metric : {"euclidean", "cosine"}
     folder : str or None
@@ -49,21 +42,12 @@ class Index:
         How many items there were when the model was fitted.
     feature_names : list of str
         A table's column titles, by which the columns of a query are matched.
+    shortlist : int or None
+        How many codes a search for ten items re-ranks; None if it scans the descriptors.
+    recall, code_recall : float or None
+        The measured share of the ten true neighbours that a search finds: with the descriptors,
+        and from the codes alone.
     """
-
-    model: Any
-    method: str
-    n_bits: int
-    codes: np.ndarray
-    ids: np.ndarray
-    labels: np.ndarray | None
-    features: Any
-    descriptor: str | None
-    metric: str
-    folder: str | None
-    digests: np.ndarray
-    n_fitted: int
-    feature_names: Sequence[str]
 
     def search(
         self, query: Any = None, k: int = 10, *, id: Any = None, shortlist: int | None = None,
@@ -73,14 +57,15 @@ class Index:
 
         Parameters
         ----------
-        query : path, Dataset, or array of shape (n_queries, n_features) or (n_features,)
-            A path is a picture, a folder of them, or a file of vectors.
+        query : path, Dataset, DataFrame, or array of shape (n_queries, n_features) or (n_features,)
+            A path is a picture, a folder of them, or a file of vectors. Titled columns are matched
+            by their titles.
         k : int, default 10
         id : optional
             The id of a stored item, in place of `query`. The item itself is left out.
         shortlist : int, optional
-            How many Hamming results are re-ranked by the stored descriptors. By default 5 % of the
-            items, at most 2,000 and at least 20 k. With 0, the order is by Hamming distance alone.
+            How many Hamming results are re-ranked by the stored descriptors. By default as many as
+            the index needs for a recall of 0.99. With 0, the order is by Hamming distance alone.
         scheduler : address or dask.distributed.Client, optional
             Scan the codes on this cluster.
 
@@ -91,36 +76,74 @@ class Index:
         """
         if (query is None) == (id is None):
             raise ValueError("Give either a query or the id of a stored item.")
-        check_integer("k", k)
-        size = max(20 * k, min(len(self) // 20, 2000)) if shortlist is None else shortlist
-        rerank = check_integer("shortlist", size, 0) > 0 and self.features is not None
-        own = None if id is None else self.row_of(id)
-        if own is None:
-            queries = self.queries_from(query)
-            names, vectors, codes = (
-                queries.ids,
-                queries.features,
-                encode(self.model, queries.features),
-            )
+        wanted = min(check_integer("k", k) + (id is not None), len(self))
+        size = default_shortlist(self, k) if shortlist is None else shortlist
+        rerank = check_integer("shortlist", size, 0) > 0 and self.has_features
+        if id is None:
+            queries, own = self.queries_from(query), np.array([-1])
+            names, vectors = queries.ids, queries.features
+            codes = encode(self.model, vectors)
         else:
-            names, codes = self.ids[[own]], self.codes[[own]]
-            vectors = self.features[[own]] if rerank else np.empty(0)
-        hamming, rows = self.nearest_codes(
-            codes, max(k, size * rerank) + (own is not None), scheduler
-        )
-        if own is not None:
-            hamming, rows = hamming[rows != own][None], rows[rows != own][None]
-        columns = {"hamming": hamming}
-        order = np.tile(np.arange(min(k, rows.shape[1])), (len(rows), 1))
-        if rerank:
-            columns["distance"] = self.distances(vectors, rows)
-            order = np.argsort(columns["distance"], axis=1, kind="stable")[:, :k]
-        rows = np.take_along_axis(rows, order, 1).ravel()
-        table = {"query": np.repeat(names, order.shape[1])}
-        table["rank"] = np.tile(np.arange(1, order.shape[1] + 1), len(names))
-        table |= self.describe_rows(rows)
-        table |= {name: np.take_along_axis(v, order, 1).ravel() for name, v in columns.items()}
+            own = np.array([self.row_of(id)])
+            names, codes = self.ids[own], self.codes[own]
+            vectors = self.features_for(own)[own] if rerank else np.empty((1, 0))
+            self.settings.check_distances(Dataset(vectors, ids=names, name="The query"))
+        with code_search(self, scheduler) as search:
+            if rerank:
+                size += id is not None
+                found = nearest(self, vectors, codes, wanted, size, search, shortlist is None)
+            distances, rows = found if rerank else search(codes, wanted)
+        shown = (rows != own) & (rows >= 0)
+        ranks = shown.cumsum(axis=1)
+        shown &= ranks <= k
+        asked, rows = np.nonzero(shown)[0], rows[shown]
+        table = {"query": names[asked], "rank": ranks[shown], **self.describe_rows(rows)}
+        table["hamming"] = np.bitwise_count(codes[asked] ^ self.codes[rows]).sum(1, np.int32)
+        table |= {"distance": distances[shown]} if rerank else {}
         return pd.DataFrame(table | {"row": rows})
+
+    def add(self, data: Any, **choices: Any) -> Self:
+        """Add items, with the model as it is. `save` writes the changed index to its file.
+
+        An item replaces one with the same id. Rows without ids are numbered on. A call takes time
+        by the size of the whole index, so add in batches.
+
+        Parameters
+        ----------
+        data : what `search` takes as a query
+        **choices
+            As for `read`. By default, those that built the index.
+
+        Returns
+        -------
+        self
+        """
+        data = like_the_items(self, data, Choices(**choices), are_queries=False)
+        return self._become(updated(self, data, Plan("add", self.settings, self.has_features))[0])
+
+    def remove(self, ids: Any) -> Self:
+        """Remove the items with these ids. `save` writes the changed index to its file.
+
+        Parameters
+        ----------
+        ids : an id, or a list of them
+            If one is unknown, nothing is removed.
+
+        Returns
+        -------
+        self
+        """
+        ids = np.atleast_1d(list(ids) if isinstance(ids, set | frozenset) else ids)
+        if (unknown := ~are_among(ids, self.ids)).any():
+            raise ValueError(f"No item has the id {listed(map(str, ids[unknown]), 4)}.")
+        rest = without(self, are_among(self.ids, ids))
+        if rest.has_features:
+            measure(rest)
+        return self._become(rest)
+
+    def _become(self, contents: Contents) -> Self:
+        self.__dict__ = vars(contents)
+        return self
 
     def duplicates(self, tolerance: float = 0.25, *, scheduler: Any = None) -> pd.DataFrame:
         """List groups of nearly equal items.
@@ -152,68 +175,13 @@ class Index:
 
     def queries_from(self, query: Any, choices: Choices | None = None) -> Dataset:
         """Return queries with features like the items': pictures get the index's descriptor."""
-        if isinstance(query, str | Path):
-            data = open_source(query, choices or Choices())
-        else:
-            data = query if isinstance(query, Dataset) else Dataset(np.atleast_2d(query))
-        data = data.in_column_order(self.feature_names)
-        if data.feature_names and (absent := set(self.feature_names) - set(data.feature_names)):
-            raise ValueError(f"The queries lack the column {min(absent)!r}, which the index has.")
-        if data.images is None or (
-            data.features.shape[1] and self.descriptor in (None, data.descriptor)
-        ):
-            return data
-        if self.descriptor is None:
-            raise ValueError(
-                f"This index holds vectors, so it cannot take the pictures of {data.name}."
-            )
-        data, _ = described(data, descriptor_for(data, self.descriptor))  # type: ignore[arg-type]
+        data = like_the_items(self, query, choices or Choices(), are_queries=True)
+        if not data.features.shape[1]:
+            data, _ = described(data, self.describer)
         if not len(data):
-            raise ValueError(f"No picture in {data.name} could be read.")
+            raise ValueError(f"No query in {data.name} could be read.")
+        self.settings.check_distances(data)
         return data
-
-    def distances(self, vectors: Any, rows: np.ndarray) -> np.ndarray:
-        """Return the distance from each vector to the stored descriptors of its `rows`."""
-        stored, out = np.asarray(self.features), np.empty(rows.shape)
-
-        def measure(part: slice) -> None:
-            out[part] = distances_between(vectors[part, None], stored[rows[part]], self.metric)
-
-        run_all(measure, spans(len(rows), 2**17 // max(1, rows.shape[1] * stored.shape[1]) + 1))
-        return out
-
-    def dataset(self) -> Dataset:
-        """Return the items, with their descriptors if kept and their pictures if from a folder."""
-        images = self.folder and ImageFiles([Path(self.folder, name) for name in self.ids])
-        features = np.empty((len(self), 0)) if self.features is None else self.features
-        return Dataset(
-            features, self.labels, images, self.ids, descriptor=self.descriptor, metric=self.metric
-        )
-
-    @cached_property
-    def hamming(self) -> HammingIndex:
-        """The codes as a `HammingIndex`."""
-        return HammingIndex(self.codes, self.n_bits)
-
-    def nearest_codes(
-        self, codes: np.ndarray, k: int, scheduler: Any = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Search the codes as `HammingIndex.search` does, here or on a cluster."""
-        if scheduler is None:
-            return self.hamming.search(codes, k)
-        with connected(scheduler) as client:
-            import dask.array
-
-            shards = dask.array.from_array(np.asarray(self.codes), (len(self) // 16 + 1, -1), False)
-            return ShardedIndex(shards, client=client).search(codes, k)
-
-    def describe_rows(self, rows: np.ndarray | slice) -> dict[str, Any]:
-        """Return the columns "id" and, if there are labels, "label" for some rows."""
-        labels = {} if self.labels is None else {"label": self.labels[rows]}
-        return {"id": self.ids[rows]} | labels
-
-    def __len__(self) -> int:
-        return len(self.codes)
 
     def __repr__(self) -> str:
         return f"Index({len(self):,} items, {self.method}, {self.n_bits} bits)"

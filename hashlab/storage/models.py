@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import Normalizer
+from sklearn.preprocessing import Normalizer, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 from ..methods.gemb import Gemb
@@ -30,11 +30,14 @@ def model_to_plain(model: Any) -> dict[str, Any]:
         }
     if type(model) is Normalizer:
         return {"$model": "Normalizer", "norm": model.norm}
+    if type(model) is StandardScaler and model.with_mean and model.with_std:
+        check_is_fitted(model)
+        return {"$model": "StandardScaler", "mean": model.mean_, "scale": model.scale_}
     name = type(model).__name__
     if type(model) not in _known_classes().values():
         raise TypeError(
             f"Cannot save a {name}. Saved are hashlab's hashers and indexes, Gemb, Normalizer, "
-            "pipelines of these, and hashers made known with hashlab.register."
+            "StandardScaler, pipelines of these, and hashers made known with hashlab.register."
         )
     check_is_fitted(model)
     state = {key: value for key, value in vars(model).items() if _is_state(key)}
@@ -62,6 +65,11 @@ def model_from_plain(plain: dict[str, Any]) -> Any:
         return Pipeline([(step, model_from_plain(inner)) for step, inner in plain["steps"]])
     if name == "Normalizer":
         return Normalizer(plain["norm"])
+    if name == "StandardScaler":
+        scaler = StandardScaler()
+        scaler.mean_, scaler.scale_ = plain["mean"], plain["scale"]
+        scaler.n_features_in_ = np.size(plain["mean"])
+        return scaler
     if name not in (classes := _known_classes()):
         raise ValueError(f"it holds a {name}; call hashlab.register for that hasher first")
     params = plain["params"]

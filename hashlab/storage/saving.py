@@ -1,14 +1,23 @@
 """`save` and `load`."""
 
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import IO, Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from .._runtime.files import replacing
 from ..codes.index import HammingIndex
-from .archive import file_of, is_archive, read_archive, write_archive
+from .archive import file_of, is_archive, read_archive, read_manifest, write_archive
+from .contents import Contents
 from .index import Index
+from .mapped import DamagedFileError, Mapped, copied
+from .migration import migrated
 from .models import model_from_plain, model_to_plain
+
+_files_of_open_indexes: WeakKeyDictionary[Index, Path] = WeakKeyDictionary()
 
 
 def save(thing: Any, path: str | Path) -> Path:
@@ -29,14 +38,23 @@ def save(thing: Any, path: str | Path) -> Path:
     """
     path = target_of(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as file:
+    with replacing(path, release=_unmap) as file:
         write(thing, file)
     return path
 
 
+def _unmap(path: Path) -> None:
+    """Give this process's indexes copies of what they have mapped from a file."""
+    for index in [index for index, file in _files_of_open_indexes.items() if file == path]:
+        vars(index).pop("hamming", None)
+        for name in list(vars(index)):
+            if isinstance(value := getattr(index, name), np.memmap):
+                setattr(index, name, copied(value, path.parent))
+
+
 def write(thing: Any, file: IO[bytes]) -> None:
     """Write the saved form to an open, empty file."""
-    if isinstance(thing, Index):
+    if isinstance(thing, Contents):
         parts = {field.name: getattr(thing, field.name) for field in fields(thing)}
         content = {"kind": "index", **parts, "model": model_to_plain(thing.model)}
     elif isinstance(thing, HammingIndex):
@@ -54,6 +72,8 @@ def write(thing: Any, file: IO[bytes]) -> None:
 def load(path: str | Path) -> Any:
     """Load what `save` or ``hashlab index`` wrote. Large arrays are memory-mapped.
 
+    Those are checked as they are used, so damage to them raises then, before any wrong answer.
+
     Parameters
     ----------
     path : path
@@ -67,16 +87,47 @@ def load(path: str | Path) -> Any:
         raise FileNotFoundError(f"There is no saved index or model at {path}.")
     content = read_archive(path)
     try:
-        if content["kind"] == "codes":
-            index = HammingIndex(content["codes"], content["n_bits"])
-            index.format = content["format"]
-            return index
-        content["model"] = model_from_plain(content["model"])
-        if content["kind"] == "model":
-            return content["model"]
-        return Index(**{field.name: content[field.name] for field in fields(Index)})
+        thing = _from_content(content)
+    except DamagedFileError:
+        raise
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise ValueError(f"Cannot load {path}: {error}.") from None
+    if isinstance(thing, Index):
+        _files_of_open_indexes[thing] = path.resolve()
+    return thing
+
+
+def _from_content(content: dict[str, Any]) -> Any:
+    if content["kind"] != "codes":
+        content["model"] = model_from_plain(_in_memory(content["model"]))
+    content = migrated(content)
+    if content["kind"] == "model":
+        return content["model"]
+    if content["kind"] == "index":
+        return Index(**{field.name: content[field.name] for field in fields(Index)})
+    is_mapped = isinstance(codes := content["codes"], Mapped)
+    index = HammingIndex(codes.unchecked if is_mapped else codes, content["n_bits"])
+    index.format = content["format"]
+    if is_mapped:
+        index._check_stored = codes.whole
+    return index
+
+
+def _in_memory(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _in_memory(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_in_memory(item) for item in value]
+    # A model passes from one state of an index to the next, so it must not hold on to the file.
+    return np.array(value.whole()) if isinstance(value, Mapped) else value
+
+
+def load_settings(path: Path) -> Contents | None:
+    """Return a damaged index with placeholders for its arrays, if the rest can still be read."""
+    with suppress(KeyError, TypeError, ValueError):
+        if (content := read_manifest(path)) and content["kind"] == "index":
+            return _from_content(content)
+    return None
 
 
 def load_index(path: str | Path) -> Index:

@@ -4,37 +4,44 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import Normalizer
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import Normalizer, StandardScaler
 from tqdm.auto import tqdm
 
 from .._runtime.cluster import connected
 from .._runtime.threads import spans
 from ..methods.encoding import encode
-from ..methods.features import NotFiniteError, check_finite, sample_rows
+from ..methods.features import sample_rows
 from ..methods.registry import fit_fairly
+from .contents import Settings
 
 _FIT_VALUES = 2**25
 
 
-def fit_sample(model: Any, X: np.ndarray, labels: Any, metric: str, seed: int) -> Any:
-    """Fit a model to a sample of X, behind a `Normalizer` if the metric is cosine."""
+def fit_sample(
+    model: Any, X: np.ndarray, labels: Any, settings: Settings, held_out: np.ndarray
+) -> Any:
+    """Fit a model to a sample of X without some rows, behind the steps that the settings need."""
     if len(X) < 2:
         raise ValueError(f"An index needs at least 2 readable items, got {len(X)}.")
     # A pipeline would transform every row to fit its last step, so the sample is drawn here.
     limit = int(np.clip(_FIT_VALUES // X.shape[1], 5000, 60_000))
-    rows = sample_rows(len(X), limit, np.random.default_rng(seed))
-    model = make_pipeline(Normalizer(), model) if metric == "cosine" else model
-    return fit_fairly(model, _finite_rows(X, rows), None if labels is None else labels[rows])
+    rows = sample_rows(len(X), limit, np.random.default_rng(settings.seed))
+    rows = np.setdiff1d(rows, held_out) if len(X) >= 20 else rows
+    sample, labels = _rows_of(X, rows), None if labels is None else labels[rows]
+    model = make_pipeline(Normalizer(), model) if settings.metric == "cosine" else model
+    if not settings.standardize:
+        return fit_fairly(model, sample, labels)
+    scaler = StandardScaler()  # of all rows, as it defines the distance
+    for part in spans(len(X), 2**20 // X.shape[1] + 1):
+        scaler.partial_fit(np.asarray(X[part], float))
+    fit_fairly(model, scaler.transform(sample), labels)
+    steps = model.steps if settings.metric == "cosine" else [("hasher", model)]
+    return Pipeline([("standardize", scaler), *steps])
 
 
-def _finite_rows(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    block = X[rows[0] : rows[-1] + 1] if rows[-1] - rows[0] < len(rows) else X[rows]
-    try:
-        check_finite(block)
-    except NotFiniteError as error:
-        raise error.moved(rows) from None
-    return np.asarray(block)
+def _rows_of(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return np.asarray(X[rows[0] : rows[-1] + 1] if rows[-1] - rows[0] < len(rows) else X[rows])
 
 
 def encode_rows(
@@ -47,7 +54,7 @@ def encode_rows(
 ) -> None:
     """Encode ``X[rows]`` into ``codes[places]``, a block at a time."""
     parts = spans(len(rows), 2**22 // max(1, X.shape[1]) + 1)
-    blocks = (_finite_rows(X, rows[part]) for part in parts)
+    blocks = (_rows_of(X, rows[part]) for part in parts)
     encoded = (
         _on_cluster(model, blocks, scheduler) if scheduler else (encode(model, b) for b in blocks)
     )

@@ -59,7 +59,7 @@ def test_update_of_vectors_and_reasons_to_refit(blobs, tmp_path):
     assert second.features is None
     assert np.array_equal(second.codes, hl.encode(first.model, X[10:120][::-1]))
     assert "ITQ at 24 bits: fitted" in build(hl.Dataset(X), path, n_bits=24)[1]
-    assert "fitted" in build(hl.Dataset(X[:20, :5]), path)[1]
+    assert "fitted" in build(hl.Dataset(X[:20, :5]), path, replace=True)[1]
     assert "fitted" in build(hl.Dataset(X[:, :5]), path)[1]
 
 
@@ -70,6 +70,11 @@ def test_columns_are_matched_by_title(blobs, tmp_path):
     table.add_prefix("other_").to_csv(tmp_path / "other.csv", index=False)
     index, _ = build(tmp_path / "a.csv", tmp_path / "i", "ITQ")
     assert index.search(tmp_path / "reversed.csv", k=1)["id"].tolist() == list(range(240))
+    for frame in (table.iloc[:, ::-1], table.assign(note="x").rename(columns=str.upper)):
+        assert index.search(frame, k=1)["id"].tolist() == list(range(240))
+    assert index.search(table.iloc[7, ::-1], k=1)["id"].tolist() == [7]
+    of_frame, _ = build(hl.Dataset(table), tmp_path / "j", "ITQ")
+    assert of_frame.search(table.iloc[:, ::-1], k=1)["id"].tolist() == list(range(240))
     assert "encoded 0" in build(tmp_path / "reversed.csv", tmp_path / "i")[1]
     with pytest.raises(ValueError, match="lack the column 'f0'"):
         index.search(tmp_path / "other.csv")
@@ -89,7 +94,8 @@ def test_two_writers_leave_one_whole_index(blobs, tmp_path):
     with ThreadPoolExecutor(4) as pool:
         list(
             pool.map(
-                lambda n: build(hl.Dataset(blobs[0][:n]), tmp_path / "i", "ITQ"), range(50, 240, 25)
+                lambda n: build(hl.Dataset(blobs[0][:n]), tmp_path / "i", "ITQ"),
+                range(130, 240, 15),
             )
         )
     index = hl.load(tmp_path / "i")
@@ -138,3 +144,20 @@ def test_exports(blobs, tmp_path):
     table = pd.read_parquet(tmp_path / "a.parquet")
     assert table["id"].tolist() == ids.tolist()
     assert np.array_equal(hl.import_codes(table["code"], "hex"), index.codes)
+
+
+@pytest.mark.parametrize("name", ["a.npy", "a.csv", "a.parquet"])
+def test_an_export_replaces_only_an_export(blobs, tmp_path, name):
+    index, _ = build(hl.Dataset(blobs[0]), tmp_path / "i", "ITQ")
+    hl.export(index, path := tmp_path / name)
+    hl.export(index.remove(3), path, overwrite=True)
+    path.write_bytes(edited := path.read_bytes() + b"mine")
+    with pytest.raises(FileExistsError, match="did not write"):
+        hl.export(index, path, overwrite=True)
+    assert path.read_bytes() == edited
+
+
+def test_an_export_never_lands_on_the_data(blobs, tmp_path):
+    hl.export(build(hl.Dataset(blobs[0]), tmp_path / "i", "ITQ")[0], path := tmp_path / "a.npy")
+    with pytest.raises(FileExistsError, match="the index's data"):
+        hl.export(build(path, tmp_path / "j", "ITQ")[0], path, overwrite=True)

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -6,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from sklearn.manifold import Isomap
 
 import hashlab as hl
 from hashlab.methods.registry import METHODS, fit_fairly
 from hashlab.storage import archive
 
-FIXTURES = Path(__file__).with_name("format-1")
+FIXTURES = sorted(Path(__file__).parent.glob("format-*/*.hashlab"))
 
 
 @pytest.fixture
@@ -44,15 +46,30 @@ def test_large_arrays_are_mapped_and_aligned(tmp_path, rng, monkeypatch):
     assert np.array_equal(np.load(tmp_path / "codes")["1"], index.codes)
 
 
-@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.hashlab")), ids=lambda path: path.stem)
-def test_files_of_format_1_keep_opening(path):
-    expected, thing = np.load(FIXTURES / "expected.npz"), hl.load(path)
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_files_of_released_formats_keep_opening(path):
+    expected, thing = np.load(path.with_name("expected.npz")), hl.load(path)
     if path.stem == "index":
         assert thing.search(expected["X"][3], k=1)[["id", "label"]].values.tolist() == [
             ["item 3", "odd"]
         ]
         thing = thing.model
     assert np.array_equal(hl.encode(thing, expected["X"]), expected[path.stem])
+
+
+def test_an_index_of_format_1_updates_with_its_model(tmp_path):
+    folder = Path(__file__).with_name("format-1")
+    old = hl.load(shutil.copy(folder / "index.hashlab", tmp_path))
+    new = hl.build_index(old.dataset().take(slice(1, None)), tmp_path / "index.hashlab")
+    assert np.array_equal(new.codes, old.codes[1:])
+    assert (old.recall, new.recall) == (None, 1)
+
+
+def test_an_index_of_format_1_still_stretches_deep_greys(tmp_path):
+    index = hl.load(Path(__file__).with_name("format-1") / "deep-grey.index")
+    Image.fromarray(np.uint16(np.arange(16).reshape(4, 4) * 60)).save(tmp_path / "q.png")
+    found = index.search(tmp_path / "q.png", k=1)
+    assert found[["id", "distance"]].values.tolist() == [["ramp.png", 0]]
 
 
 def test_truncated_damaged_and_newer_files_are_refused_by_name(saved):

@@ -35,6 +35,8 @@ class Choices:
         for role in ("label", "id"):
             if getattr(self, role) is not None:
                 object.__setattr__(self, role, str(getattr(self, role)))
+        if not isinstance(self.features, str | None):
+            object.__setattr__(self, "features", tuple(map(str, self.features)))  # type: ignore[union-attr]
         if self.decimal not in (None, "", ".", ","):
             raise ValueError(f"--decimal must be '.' or ',', got {self.decimal!r}.")
 
@@ -47,6 +49,16 @@ class Choices:
         merged = earlier | self.given()
         kept = {name: value for name, value in merged.items() if value not in ("", ("",))}
         return Choices(**kept)
+
+    def as_flags(self) -> list[str]:
+        """Return the choices as a command's arguments."""
+        flags = [] if self.header is None else ["--header" if self.header else "--no-header"]
+        for name, value in self.given().items():
+            if name == "features" and not isinstance(value, str):
+                value = ",".join(value)
+            for one in value if name == "ignore" else [value] * (name != "header"):
+                flags += [f"--{name}", one]
+        return flags
 
     def named_features(self, names: Sequence[str], path: Path) -> list[str]:
         """Return the columns that were chosen as features, if any were."""

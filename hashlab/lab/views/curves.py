@@ -4,9 +4,10 @@ from collections.abc import AsyncIterator
 
 from ... import plots
 from ...plots.theme import TITLES
+from ..bundle import drawing_of
 from ..components import card
 from ..controls import select
-from ..figures import CurveFigure, drawing_of
+from ..figures import CurveFigure
 from ..jobs import Request
 from ..settings import SLIDERS
 from ..state import MODEL_CHOICES, MODEL_INPUTS, State

@@ -6,9 +6,10 @@ import panel as pn
 from markupsafe import escape
 
 from ...plots.pictures import render_strips
+from ..bundle import drawing_of
 from ..components import card, row, text
 from ..controls import checkbox, select
-from ..figures import MapFigure, drawing_of
+from ..figures import MapFigure
 from ..jobs import Request
 from ..settings import DESCRIPTORS
 from ..state import MODEL_CHOICES, RESULT_INPUTS, State

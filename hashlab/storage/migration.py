@@ -1,0 +1,36 @@
+"""Bringing the content of an older file to the current format."""
+
+from typing import Any
+
+from ..methods.registry import parameter_paths
+from .changes import is_counter
+from .mapped import Mapped
+
+
+def migrated(content: dict[str, Any]) -> dict[str, Any]:
+    """Return a file's content, with its model already built, as the current format has it."""
+    if content["format_version"] > 1 or content["kind"] == "model":
+        return content
+    if content["kind"] == "codes":
+        # Hex codes with their spare bits in front were taken as they stood, and so are longer.
+        codes, spare = _values(content["codes"]), -content["n_bits"] % 8
+        overflows = spare and content["format"] == "hex" and (codes[:, -1] % 2**spare).any()
+        return content | {"n_bits": content["n_bits"] + spare} if overflows else content
+    model = content["model"]
+    seeds = [model.get_params()[path] for path in parameter_paths(model, "random_state")]
+    # Nothing was measured, so a search scans the features until the next update.
+    return content | {
+        "seed": seeds[-1] if seeds and isinstance(seeds[-1], int) else 0,
+        "source": "",
+        "choices": {},
+        "numbered": is_counter(_values(content["ids"])[:1000]),
+        "added": None,
+        "revision": 1,
+        "shortlist": None,
+        "recall": None,
+        "code_recall": None,
+    }
+
+
+def _values(array: Any) -> Any:
+    return array.unchecked if isinstance(array, Mapped) else array
