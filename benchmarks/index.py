@@ -1,12 +1,15 @@
-"""Which method finds similar items best, as `hashlab index` and `hashlab search` use it."""
+"""How well and how fast an index finds true neighbours, and whether its own figure is true."""
 
 import tempfile
 from pathlib import Path
 
+import faiss
+import numpy as np
+
 import hashlab as hl
 from hashlab.reports.plan import load_source, title_of
 
-from .timing import header, row
+from .timing import best_time, duration, header, row
 
 METHODS = ["AtlasHash-neighbors", "ITQ", "AtlasHash", "LSH"]
 SOURCES = [
@@ -17,19 +20,34 @@ SOURCES = [
 ]
 
 
+def recall(results, split):
+    rows = results["row"].to_numpy().reshape(-1, 10, 1)
+    return f"{(rows == split.neighbors[:, None]).any(2).mean():.3f}"
+
+
+def by_default(title, split, index):
+    queries = split.queries.features
+    (flat := faiss.IndexFlatL2(queries.shape[1])).add(split.database.features)
+    ours, results = best_time(lambda: index.search(queries))
+    theirs, _ = best_time(lambda: flat.search(queries, 10))
+    shortlist = f"{index.shortlist:,}" if index.shortlist else "Scan"
+    figures = shortlist, f"{index.recall:.3f}", recall(results, split)
+    row(title, *figures, duration(theirs), duration(ours), f"{theirs / ours:.1f}x")
+
+
 def main():
-    header("Recall@10 at 128 bits: shortlist of 100 / default", *METHODS)
-    for source in SOURCES:
-        split, cells = hl.split(load_source(source)), []
-        for method in METHODS:
-            with tempfile.TemporaryDirectory() as folder:
-                index, recalls = hl.build_index(split.database, Path(folder, "index"), method), []
-                for shortlist in (100, None):
-                    rows = index.search(split.queries.features, shortlist=shortlist)[
-                        "row"
-                    ].to_numpy()
-                    recalls.append(
-                        (rows.reshape(-1, 10, 1) == split.neighbors[:, None]).any(2).mean()
-                    )
-            cells.append("{:.3f} / {:.3f}".format(*recalls))
-        row(title_of(source), *cells)
+    splits = {title_of(source): hl.split(load_source(source)) for source in SOURCES}
+    lopsided = np.random.default_rng(0).normal(0, [12, 15_000, 9, 12, 0.3], (100_000, 5))
+    splits["One far larger column of five"] = hl.split(hl.Dataset(lopsided.astype("f4")))
+    with tempfile.TemporaryDirectory() as folder:
+
+        def build(title, method):
+            return hl.build_index(splits[title].database, Path(folder, title + method), method)
+
+        header("Data", "Shortlist", "Printed", "Held out", "faiss, flat", "hashlab", "Ratio")
+        for title, split in splits.items():
+            by_default(title, split, build(title, METHODS[0]))
+        header("Recall@10 with a shortlist of 100", *METHODS)
+        for title, split in list(splits.items())[: len(SOURCES)]:
+            found = (build(title, m).search(split.queries.features, shortlist=100) for m in METHODS)
+            row(title, *[recall(results, split) for results in found])

@@ -90,6 +90,11 @@ class Dataset:
                     f"There are {len(self)} rows of features but {len(column)} {name}."
                 )
 
+    @property
+    def is_of_pictures(self) -> bool:
+        """Whether the features come from a descriptor, or are yet to."""
+        return self.descriptor is not None or not self.features.shape[1]
+
     def take(self, rows: Any) -> "Dataset":
         """Return the items at the given row numbers, or in a slice."""
         return replace(
@@ -131,7 +136,7 @@ class Dataset:
 
     def dominant_column(self) -> str:
         """Say which column outweighs the others in every distance; no text if none does."""
-        if self.descriptor or self.images is not None or self.features.shape[1] < 2:
+        if self.is_of_pictures or self.features.shape[1] < 2:
             return ""
         sample = self.features[:: self.features.size // 2**21 + 1]
         variances = np.var(sample, axis=0, dtype=float)

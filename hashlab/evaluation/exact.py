@@ -74,7 +74,7 @@ def nearest_by_scan(
 
 def _scan(queries: np.ndarray, X: np.ndarray, k: int, space: Space) -> tuple[np.ndarray, ...]:
     asked, width = space.asked(queries), X.shape[1]
-    tile_rows = int(np.clip(2**16 // width, 24, 120)) // 6 * 6
+    tile_rows = int(np.clip(2**17 // max(width, len(queries)), 24, 1020)) // 6 * 6
     few = len(queries) < _FEW_QUERIES
     parts = spans(len(X), max(min(-(-len(X) // thread_count()), 2**22 // width + 1), tile_rows))
     squares, rows = _empty_heaps((min(thread_count(), len(parts)), len(queries), k))

@@ -91,26 +91,13 @@ def build_index(
         old, known, notes = _previous(path, rebuild=refit and not add)
         mode = "replace" if replace or old is None else "add" if add else "update"
         data, mode = _open(data, Choices(metric=metric, **choices), known, mode)
-        # Choices that were made for vectors say nothing of pictures, and the other way round.
-        are_pictures = data.images is not None or data.descriptor is not None
-        was = known.settings if known and are_pictures == bool(known.descriptor) else None
-        if not data.features.shape[1] or (descriptor and data.images is None):
-            descriptor = str(descriptor_for(data, descriptor or (was and was.descriptor) or None))
-        else:
-            descriptor = data.descriptor
-        if old and add and descriptor not in (None, old.descriptor):
-            raise ValueError(f"--add keeps the descriptor {old.descriptor}; got {descriptor}.")
-        if standardize and descriptor:
-            raise ValueError(f"--standardize is for tables, and {data.name} holds pictures.")
         seed = check_integer("seed", _first(seed, known and known.seed, 0), 0)
         model = _new_model(method, n_bits, known, seed, len(data))
         settings = Settings(
             known.method if known and method is None else label_of(method or DEFAULT_METHOD),
             model.get_params()[parameter_paths(model, "n_bits")[-1]],
             seed,
-            old.descriptor if old and add else descriptor,
-            metric or (was.metric if was and data.metric == "euclidean" else data.metric),
-            bool(_first(standardize, was and was.standardize)),
+            *_distance(data, known, mode, descriptor, metric, standardize),
         )
         keep = _first(keep_features, known and known.has_features, True)
         refit = refit or not isinstance(method, str | None)
@@ -128,6 +115,28 @@ def build_index(
 
 def _first(*values: Any) -> Any:
     return next((value for value in values if value is not None), None)
+
+
+def _distance(
+    data: Dataset, known: Contents | None, mode: str, descriptor: str | None, metric: str | None,
+    standardize: bool | None,
+) -> tuple[str | None, str, bool]:  # fmt: skip
+    """Settle the descriptor, the metric and the standardising: as given, or else as before."""
+    # Choices that were made for vectors say nothing of pictures, and the other way round.
+    applies = known and (mode == "add" or data.is_of_pictures == bool(known.descriptor))
+    was = known.settings if known and applies else None
+    if not data.features.shape[1] or (descriptor and data.images is None):
+        descriptor = str(descriptor_for(data, descriptor or (was.descriptor if was else None)))
+    else:
+        descriptor = data.descriptor
+    if was and mode == "add":
+        if descriptor not in (None, was.descriptor):
+            raise ValueError(f"--add keeps the descriptor {was.descriptor}; got {descriptor}.")
+        descriptor = was.descriptor
+    if standardize and descriptor:
+        raise ValueError(f"--standardize is for tables, and {data.name} holds pictures.")
+    metric = metric or (was.metric if was and data.metric == "euclidean" else data.metric)
+    return descriptor, metric, bool(_first(standardize, was and was.standardize))
 
 
 def _previous(path: Path, rebuild: bool) -> tuple[Index | None, Contents | None, list[str]]:

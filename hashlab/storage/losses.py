@@ -53,10 +53,9 @@ def _kinds(old: Contents, data: Dataset) -> list[str]:
     differing = old.feature_names and data.feature_names
     only = [set(old.feature_names), set(data.feature_names)] if differing else [set(), set()]
     titles = [f" with {min(a - b)!r}" if a - b else "" for a, b in (only, only[::-1])]
-    are_pictures = data.descriptor is not None or not data.features.shape[1]
     return [
         kind(old.descriptor is not None, old.n_features, titles[0]),
-        kind(are_pictures, data.features.shape[1], titles[1]),
+        kind(data.is_of_pictures, data.features.shape[1], titles[1]),
     ]
 
 

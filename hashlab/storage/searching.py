@@ -42,7 +42,7 @@ def default_shortlist(index: Contents, k: int) -> int:
 
 def nearest(
     index: Contents, vectors: np.ndarray, codes: np.ndarray, k: int, size: int, search: CodeSearch,
-    may_scan: bool = True,
+    may_scan: bool,
 ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
     """Return the distances and rows of the k nearest among each query's `size` nearest codes."""
     if size >= len(index):
@@ -84,12 +84,12 @@ def measure(index: Contents) -> None:
     # Each probe finds itself, so one more is asked for. Items as near as the last one all count.
     bounds = nearest_by_scan(vectors, index.features, k + 1, index.space)[0][:, -1:] * (1 + 1e-12)
 
-    def recalls(size: int, may_scan: bool = True) -> np.ndarray:
-        found = nearest(index, vectors, codes, k + 1, size + 1, index.hamming.search, may_scan)
+    def recalls(size: int) -> np.ndarray:
+        found = nearest(index, vectors, codes, k + 1, size + 1, index.hamming.search, False)
         is_right = (found[0] <= bounds) & (found[1] != probes[:, None])
         return np.minimum(is_right.sum(axis=1), k) / k
 
-    index.code_recall, size = float(recalls(k, may_scan=False).mean()), _SHORTEST
+    index.code_recall, size = float(recalls(k).mean()), _SHORTEST
     while size <= _longest_useful(index):
         found = recalls(size)
         if found.mean() - 3 * found.std() / np.sqrt(len(found)) >= TARGET_RECALL:
