@@ -124,6 +124,11 @@ def is_data_set(source: str | Path) -> bool:
     return not os.path.lexists(source) or any(Path(source).glob("*-ubyte*"))
 
 
+def absolute(source: str | Path) -> str:
+    """Return a source as it can be found from any folder."""
+    return str(source if is_data_set(source) else Path(source).expanduser().resolve())
+
+
 def side_file(choice: str | None) -> tuple[Path, str] | None:
     """Return the file and the column, if a choice of labels or ids names a second file."""
     match = _SIDE_FILE.fullmatch(choice or "")

@@ -1,5 +1,6 @@
 """Which method and code length suit a data set."""
 
+import itertools
 import os
 import shlex
 import subprocess
@@ -144,7 +145,10 @@ def _index_command(data: Dataset, standardize: bool) -> list[str]:
     stem = Path(source).resolve().name.partition(".")[0] or "index"
     flags = replace(Choices(**data.origin.choices), metric=data.metric).as_flags()
     flags += ["--descriptor", data.descriptor] if data.descriptor else []
-    return ["hashlab", "index", source, f"{stem}.hashlab", *flags, *["--standardize"] * standardize]
+    # An index that exists would add the choices that it remembers.
+    names = (f"{stem}{f'-{n}' * (n > 1)}.hashlab" for n in itertools.count(1))
+    out = next(name for name in names if not Path(name).exists())
+    return ["hashlab", "index", source, out, *flags, *["--standardize"] * standardize]
 
 
 def _recommend(

@@ -12,12 +12,12 @@ from .._runtime.files import remove_partials
 from ..data.dataset import METRICS, Dataset
 from ..data.descriptors import descriptor_for
 from ..data.readers.choices import Choices
-from ..data.reading import is_data_set, side_file
+from ..data.reading import absolute, side_file
 from ..methods.registry import defaults_for, label_of, make_model, parameter_paths
 from .contents import Contents, Settings
 from .index import Index
 from .mapped import DamagedFileError
-from .queries import as_dataset, for_other_data, like_the_items
+from .queries import as_dataset, like_the_items, refuse_idle_choices, remembered_for
 from .saving import load_index, load_settings, save, target_of
 from .searching import recall_in_words
 from .updating import Plan, updated
@@ -84,6 +84,7 @@ def build_index(
     check_choice("metric", metric or METRICS[0], METRICS)
     if add and replace:
         raise ValueError("Choose one of --add and --replace.")
+    refuse_idle_choices(data, choices)
     path = target_of(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name(f".{path.name}.lock")):
@@ -145,13 +146,14 @@ def _previous(path: Path, rebuild: bool) -> tuple[Index | None, Contents | None,
         return None, None, []
     try:
         old = load_index(path)
-        _ = old.ids, old.digests, old.added  # reading them checks them
+        # Reading them checks them. A rebuild needs the features only of the added items.
+        _ = old.ids, old.digests, rebuild and old.added is not None and (old.features, old.codes)
     except DamagedFileError:
         if not rebuild:
             raise
         known = load_settings(path)
         how = "with its settings" if known else "without its settings, which were lost"
-        return None, known, [f"The index was damaged. It is rebuilt from this data alone, {how}."]
+        return None, known, [f"The index was damaged. It is rebuilt {how}; repeat any --add."]
     return old, old, []
 
 
@@ -159,11 +161,7 @@ def _open(given: Any, choices: Choices, known: Contents | None, mode: str) -> tu
     """Open the data as it was last time, but for `choices`. The mode may become "reread"."""
     if known and mode == "add":
         return _located(like_the_items(known, given, choices, are_queries=False)), mode
-    is_same = known and isinstance(given, str | Path) and _absolute(given) == known.source
-    earlier = known.choices if known else {}
-    earlier = earlier if is_same else for_other_data(earlier)
-    if known and "metric" in earlier:  # --add may have changed it since
-        earlier = earlier | {"metric": known.metric}
+    earlier = remembered_for(known, given) if known else {}
     try:
         data = as_dataset(given, choices.over(earlier))
     except ValueError as error:
@@ -178,8 +176,12 @@ def _open(given: Any, choices: Choices, known: Contents | None, mode: str) -> tu
     data = _located(data)
     if known and set(data.feature_names) == set(known.feature_names):
         data = data.with_columns(known.feature_names)
-    now, then = (changed(Choices(**c), metric=None) for c in (data.origin.choices, earlier))
-    return data, "reread" if is_same and mode == "update" and now != then else mode
+    if not known or mode != "update" or not known.source or data.origin.source != known.source:
+        return data, mode
+    now, then = Choices(**data.origin.choices), Choices(**earlier)
+    shaping = ["features", "ignore", "header", "decimal"]
+    shaping += ["label", "id"] if data.features.shape[1] not in (0, known.n_features) else []
+    return data, "reread" if any(getattr(now, n) != getattr(then, n) for n in shaping) else mode
 
 
 def _located(data: Dataset) -> Dataset:
@@ -188,11 +190,7 @@ def _located(data: Dataset) -> Dataset:
     for role in ("label", "id"):
         if side := side_file(choices.get(role)):
             choices[role] = f"{side[0].absolute()}:{side[1]}".removesuffix(":")
-    return data.noting(source=data.origin.source and _absolute(data.origin.source), choices=choices)
-
-
-def _absolute(source: str | Path) -> str:
-    return str(source if is_data_set(source) else Path(source).expanduser().resolve())
+    return data.noting(source=data.origin.source and absolute(data.origin.source), choices=choices)
 
 
 def _new_model(method: Any, n_bits: int | None, old: Contents | None, seed: int, n: int) -> Any:

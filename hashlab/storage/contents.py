@@ -56,7 +56,7 @@ class Contents:
     numbered: bool  # the ids are row numbers
     added: np.ndarray | None  # marks the items that came from another source
     revision: int  # of the descriptor
-    shortlist: int | None
+    shortlists: list[int]  # for up to 10 and up to 100 results, where they beat a scan
     recall: float | None
     code_recall: float | None
 
@@ -73,6 +73,11 @@ class Contents:
     def has_features(self) -> bool:
         """Whether the descriptors are stored."""
         return vars(self)["features"] is not None
+
+    @property
+    def shortlist(self) -> int | None:
+        """How many codes a search for ten items re-ranks; None if it scans the descriptors."""
+        return self.shortlists[0] if self.shortlists else None
 
     @property
     def scaler(self) -> StandardScaler | None:
@@ -120,7 +125,7 @@ class Contents:
 
     def summary(self, name: str) -> str:
         """Say in one line what the index in the file `name` holds."""
-        kept = "stored" if self.has_features else "not stored"
+        kept = "standardised, " * bool(self.scaler) + "not " * (not self.has_features) + "stored"
         source = f" from {Path(self.source).name}" if self.source else ""
         labels = "no labels" if vars(self)["labels"] is None else "labels"
         ids = "row numbers as ids" if self.numbered else "ids"

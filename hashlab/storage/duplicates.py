@@ -11,7 +11,7 @@ from .._runtime.checks import check_number
 from .._runtime.threads import spans
 from ..evaluation.exact import nearest_among
 from .contents import Contents
-from .searching import code_search
+from .searching import code_search, nearest
 
 _CANDIDATES = 16
 
@@ -34,9 +34,11 @@ def duplicate_groups(
     with code_search(index, scheduler) as search:
         for part in tqdm(spans(n, 2**16), "Comparing", unit="block", delay=1, leave=False):
             codes = index.codes[part]
-            distances, rows = search(codes, k)
-            if X is not None:
-                distances, rows = nearest_among(X[part], X, rows, k, index.space)
+            distances, rows = (
+                search(codes, k)
+                if X is None
+                else nearest(index, X[part], codes, k, k, search, True)
+            )
             items, places = np.nonzero(distances <= limit)
             links.append([items + part.start, rows[items, places]])
     first, second = np.hstack(links)

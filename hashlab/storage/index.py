@@ -14,7 +14,7 @@ from .changes import are_among
 from .contents import Contents
 from .duplicates import duplicate_groups
 from .joining import without
-from .queries import like_the_items
+from .queries import like_the_items, refuse_idle_choices
 from .searching import code_search, default_shortlist, measure, nearest
 from .updating import Plan, updated
 
@@ -118,7 +118,9 @@ class Index(Contents):
         -------
         self
         """
+        refuse_idle_choices(data, choices)
         data = like_the_items(self, data, Choices(**choices), are_queries=False)
+        data = data.noting(choices=data.origin.choices | Choices(**choices).given())
         return self._become(updated(self, data, Plan("add", self.settings, self.has_features))[0])
 
     def remove(self, ids: Any) -> Self:
@@ -133,10 +135,12 @@ class Index(Contents):
         -------
         self
         """
-        ids = np.atleast_1d(list(ids) if isinstance(ids, set | frozenset) else ids)
+        ids = np.array([ids] if np.isscalar(ids) else list(ids))
         if (unknown := ~are_among(ids, self.ids)).any():
             raise ValueError(f"No item has the id {listed(map(str, ids[unknown]), 4)}.")
         rest = without(self, are_among(self.ids, ids))
+        if len(rest) < 2:
+            raise ValueError(f"An index needs at least 2 items, and {len(rest)} would be left.")
         if rest.has_features:
             measure(rest)
         return self._become(rest)

@@ -9,55 +9,103 @@ from typing import Any
 import numpy as np
 
 from .._runtime.threads import spans
+from ..data.readers.folder import labels_by_folder
 from .changes import are_among, earlier_rows, is_counter
 from .contents import Contents
+from .losses import added_of, stop
 from .mapped import scratch
 
 
 def joined(old: Contents, new: Contents, folder: Path | None) -> Contents:
     """Return the old items and then the new, each of which replaces an old one with its id."""
-    ids, outside = new.ids, np.ones(len(new), bool)
     is_known = earlier_rows(new.digests, old.digests) >= 0
-    if new.numbered and is_known.all():
-        warnings.warn("These rows are all in the index already; none was added.", stacklevel=5)
-        return replace(old)
-    if new.numbered and are_among(ids, old.ids).any():
-        ids = ids - ids.min() + max(len(old), _largest_number(old.ids) + 1)
+    outside = np.ones(len(new), bool)
+    if new.numbered:
+        new = _numbered_on(old, new, is_known)
+        outside = outside[: len(new)]
     elif old.folder and new.folder:  # two folders may both have an IMG_0001.jpg
-        ids = np.array([_seen_from(old.folder, Path(new.folder, id)) for id in ids], object)
+        ids = np.array([_seen_from(old.folder, Path(new.folder, id)) for id in new.ids], object)
         outside = np.array([id.startswith("../") or Path(id).is_absolute() for id in ids])
-    elif new.source and "id" not in new.choices and is_counter(ids):
-        clash = are_among(ids, old.ids) & ~is_known
+        new = replace(new, ids=ids, labels=_folder_labels(old, new, ids, outside))
+    elif new.source and "id" not in new.choices and is_counter(new.ids):
+        clash = are_among(new.ids, old.ids) & ~is_known
         if clash.any():
             raise ValueError(
-                f"The ids of {new.source} count its rows, and {ids[clash][0]} is taken. Pass --id "
-                "none to number the items on, or --id NAME to replace those with the same ids."
+                f"The ids of {new.source} count its rows, and {new.ids[clash][0]} is taken. Pass "
+                "--id none to number the items on, or --id NAME to replace those with the same ids."
             )
-    stay = np.flatnonzero(~are_among(old.ids, ids))
-    was_added = np.zeros(len(old), bool) if old.added is None else old.added
-    outside &= ~are_among(ids, old.ids[~was_added])
-    labels = None
-    if old.labels is not None or new.labels is not None:
-        labels = _stacked(_labels_of(old)[stay], _labels_of(new))
-    return replace(
-        old,
-        ids=_stacked(old.ids[stay], ids),
-        labels=labels,
-        codes=np.vstack([old.codes[stay], new.codes]),
-        digests=np.r_[old.digests[stay], new.digests],
-        features=merged(old, np.r_[stay, np.full(len(new), -1)], new.features, folder),
-        numbered=old.numbered and new.numbered,
-        added=np.r_[was_added[stay], outside],
-    )
+    is_own_source = bool(new.source) and new.source == old.source
+    added = outside & ~are_among(new.ids, old.ids[~added_of(old)]) & (not is_own_source)
+    return _one_after_another(old, ~are_among(old.ids, new.ids), replace(new, added=added), folder)
+
+
+def with_added(index: Contents, old: Contents, folder: Path | None) -> Contents:
+    """Return `index`, and then those of the items added to `old` that it does not have itself."""
+    apart = added_of(old) & (earlier_rows(old.digests, index.digests) < 0)
+    taken = apart & are_among(old.ids, index.ids)
+    if not (apart := apart if index.numbered else apart & ~taken).any():
+        return index
+    if index.numbered and taken.any():
+        stop(f"its rows would take the numbers of {taken.sum():,} added items", or_add=False)
+    same_features = index.descriptor == old.descriptor and old.has_features
+    if index.model is None and not (same_features and index.features.shape[1] == old.n_features):
+        stop(f"{apart.sum():,} added items cannot be encoded anew from the index", or_add=False)
+    extra = without(old, ~apart)
+    if index.model is None:  # a fit is to follow
+        extra.codes = np.empty((len(extra), index.codes.shape[1]), np.uint8)
+    index.features = index.features if old.has_features else None
+    return _one_after_another(index, np.ones(len(index), bool), extra, folder)
 
 
 def without(old: Contents, dropped: np.ndarray) -> Contents:
     """Return the contents less the items that `dropped` marks."""
-    if len(stay := np.flatnonzero(~dropped)) < 2:
-        raise ValueError(f"An index needs at least 2 items, and {len(stay)} would be left.")
+    stay = np.flatnonzero(~dropped)
     columns = {name: getattr(old, name) for name in ("codes", "ids", "labels", "digests", "added")}
     kept: Any = {name: None if values is None else values[stay] for name, values in columns.items()}
     return replace(old, **kept, features=merged(old, stay, np.empty(0), None))
+
+
+def _one_after_another(
+    first: Contents, stay: np.ndarray, second: Contents, folder: Path | None
+) -> Contents:
+    labels, rows = None, np.r_[np.flatnonzero(stay), np.full(len(second), -1)]
+    if first.labels is not None or second.labels is not None:
+        labels = _stacked(_labels_of(first)[stay], _labels_of(second))
+    return replace(
+        first,
+        ids=_stacked(first.ids[stay], second.ids),
+        labels=labels,
+        codes=np.vstack([first.codes[stay], second.codes]),
+        digests=np.r_[first.digests[stay], second.digests],
+        features=merged(first, rows, second.features, folder),
+        added=np.r_[added_of(first)[stay], added_of(second)],
+    )
+
+
+def _numbered_on(old: Contents, new: Contents, is_known: np.ndarray) -> Contents:
+    if old.ids.dtype.kind not in "iu" and not old.numbered and "id" not in new.choices:
+        raise ValueError(
+            f"The index has ids such as {str(old.ids[0])!r}, and the added items have none. Name "
+            'them with --id, or number them with --id none (in Python, id="none").'
+        )
+    if 2 * is_known.sum() > len(new):  # the same data again, or a longer version of it
+        warnings.warn(f"{is_known.sum():,} of the rows are in the index already.", stacklevel=6)
+        new = without(new, is_known)
+    first = _largest_number(old.ids) + 1
+    return replace(new, ids=new.ids + max(first - int(new.ids.min(initial=first)), 0))
+
+
+def _folder_labels(old: Contents, new: Contents, ids: np.ndarray, outside: np.ndarray) -> Any:
+    """Label pictures as the index's own are: by the subfolders of its folder."""
+    if old.labels is None or "label" in old.choices or "label" in new.choices:
+        return new.labels
+    own = (
+        np.full(len(new), Path(str(new.folder)).name, object) if new.labels is None else new.labels
+    )
+    inside = labels_by_folder(np.r_[old.ids[~added_of(old)], ids[~outside]])
+    if inside is not None and not outside.all():
+        own[~outside] = inside[-np.count_nonzero(~outside) :]
+    return own
 
 
 def merged(old: Contents, earlier: np.ndarray, fresh: np.ndarray, folder: Path | None) -> Any:

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 
@@ -13,37 +14,51 @@ from .contents import Contents
 def refuse_losses(old: Contents, data: Dataset, digests: np.ndarray, reread: bool) -> None:
     """Raise if `data` does not look like the index's collection in a later state.
 
-    If it is `reread`, from the same source with other columns, its content tells nothing.
+    If it is `reread`, from the same source with other features, its content tells nothing.
     """
-    folder = folder_of(data)
-    gone = earlier_rows(old.digests, digests) < 0
-    # An item whose content has changed is known by its id, unless that is only its place.
-    has_names = not (old.numbered or data.numbered or is_counter(data.ids))
-    if gone.any() and has_names and (folder == old.folder or not folder or not old.folder):
+    folder, own = folder_of(data), ~added_of(old)
+    gone = own & (earlier_rows(old.digests, digests) < 0)
+    if gone.any() and _has_lasting_ids(old, data):
         gone[gone] = ~are_among(old.ids[gone], data.ids)
-    if reread:
-        gone = np.arange(len(old)) >= len(data)
-        gone |= False if old.added is None else old.added
+    elif reread:
+        gone &= np.cumsum(own) > len(data)
 
     if not reread and (kinds := _kinds(old, data))[0] != kinds[1]:
-        cause = "the index holds {}, and this data has {}".format(*kinds)
-    elif data.numbered and not old.numbered and "id" not in data.origin.choices:
-        cause = f"the index has ids such as {str(old.ids[0])!r}, and this data has none (see --id)"
-    elif 2 * gone.sum() > len(old):
-        cause = f"it would drop {gone.sum():,} of the index's {len(old):,} items"
-    elif old.added is not None and (added := (gone & old.added).sum()):
-        cause = f"it would drop {added:,} items that were added from elsewhere"
-    elif folder and (lost := [id for id in old.ids[gone] if _is_unreachable(Path(folder), id)]):
-        cause = (
+        stop("the index holds {}, and this data has {}".format(*kinds))
+    if data.numbered and not old.numbered and "id" not in data.origin.choices:
+        stop(f"the index has ids such as {str(old.ids[0])!r}, and this data has none (see --id)")
+    if 2 * gone.sum() > own.sum():
+        stop(f"it would drop {gone.sum():,} of the index's {len(old):,} items")
+    if folder and (lost := [id for id in old.ids[gone] if _is_unreachable(Path(folder), id)]):
+        stop(
             f"it would drop {len(lost):,} pictures, such as {lost[0]!r}, that are unreadable now "
             "or whose folder is empty, as an unmounted one is"
         )
-    else:
-        return
+
+
+def stop(cause: str, or_add: bool = True) -> NoReturn:
+    """Raise the error that ends an update."""
+    flags = "--replace to keep only this data" + ", or --add to add it" * or_add
     raise ValueError(
-        f"The update stopped and the index is untouched: {cause}. Pass --replace to keep only this "
-        "data, or --add to add it (in Python, replace=True or add=True)."
+        f"The update stopped and the index is untouched: {cause}. Pass {flags} (in Python, "
+        f"replace=True{' or add=True' * or_add})."
     )
+
+
+def added_of(index: Contents) -> np.ndarray:
+    """Mark the items that did not come from the index's own source."""
+    return np.zeros(len(index), bool) if index.added is None else index.added
+
+
+def _has_lasting_ids(old: Contents, data: Dataset) -> bool:
+    """Tell whether an id stays with its item when the content changes, and is not just a place."""
+    if old.numbered or data.numbered:
+        return False
+    if (folder := folder_of(data)) and old.folder:
+        return folder == old.folder
+    origin = data.origin
+    is_key = "id" in origin.choices or (origin.source == old.source and "id" in origin.id.lower())
+    return is_key or not is_counter(data.ids)
 
 
 def _kinds(old: Contents, data: Dataset) -> list[str]:

@@ -26,7 +26,7 @@ def migrated(content: dict[str, Any]) -> dict[str, Any]:
         "numbered": is_counter(_values(content["ids"])[:1000]),
         "added": None,
         "revision": 1,
-        "shortlist": None,
+        "shortlists": [],
         "recall": None,
         "code_recall": None,
     }

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ..data.dataset import Dataset, titles_of
-from ..data.readers.choices import Choices
+from ..data.readers.choices import Choices, is_none
 from ..data.readers.tables import from_table
-from ..data.reading import open_source, side_file
+from ..data.reading import absolute, open_source, side_file
 from .contents import Contents
 
 
@@ -18,12 +18,44 @@ def as_dataset(given: Any, choices: Choices) -> Dataset:
     """Take a path, a Dataset, a DataFrame or an array as items."""
     if isinstance(given, str | Path):
         return open_source(given, choices)
-    if isinstance(given, pd.Series):
-        given = given.to_frame().T.infer_objects()
-    if isinstance(given, pd.DataFrame) and titles_of(given.columns):
-        table = given.rename(columns=str).reset_index(drop=given.index.name is None)
-        return from_table(table, Path("The DataFrame"), choices).noting(choices=choices.given())
-    return given if isinstance(given, Dataset) else Dataset(np.atleast_2d(given))
+    if isinstance(given, Dataset):
+        return given
+    if isinstance(given, pd.Series):  # one row, or a column of vectors
+        is_row = np.isscalar(next(iter(given), 0))
+        given = given.to_frame().T.infer_objects() if is_row else given.to_frame("vector")
+    if not isinstance(given, pd.DataFrame):
+        return _of_numbers(given)
+    if given.columns.has_duplicates:
+        raise ValueError(
+            f"The DataFrame has {given.columns[given.columns.duplicated()][0]!r} twice."
+        )
+    table, names = given.rename(columns=str), given.index
+    if titles_of(table.columns):
+        table = table.reset_index(drop=choices.id is None or choices.id != names.name)
+        data = from_table(table, Path("The DataFrame"), choices).noting(choices=choices.given())
+    else:
+        data = _of_numbers(given)
+    if data.numbered and choices.id is None and (names.name or names.dtype.kind not in "iu"):
+        ids = names.to_numpy() if names.dtype.kind in "iu" else np.array([*map(str, names)], object)
+        data = data.giving("id", ids, "its index")
+    return data
+
+
+def _of_numbers(given: Any) -> Dataset:
+    array = given if hasattr(given, "toarray") else np.atleast_2d(given)
+    try:
+        return Dataset(array if array.dtype.kind in "fiub" else array.astype(float))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"Expected one path, or rows of numbers: {error}") from None
+
+
+def refuse_idle_choices(given: Any, choices: dict[str, Any]) -> None:
+    """Raise for labels or ids that come with an array, which has no columns to choose from."""
+    named = [
+        name for name, value in choices.items() if value is not None and not is_none(str(value))
+    ]
+    if named and not isinstance(given, str | Path | pd.DataFrame | Dataset):
+        raise ValueError(f"{named[0]}= is for files; pass hl.Dataset(X, labels, ids=ids) instead.")
 
 
 def like_the_items(index: Contents, given: Any, choices: Choices, are_queries: bool) -> Dataset:
@@ -33,14 +65,17 @@ def like_the_items(index: Contents, given: Any, choices: Choices, are_queries: b
     """
     name = "The queries" if are_queries else "The added items"
     choices = replace(choices, metric=index.metric)
-    readings = [choices.over(for_other_data(index.choices)), choices]
+    earlier = remembered_for(index, given)
+    # Another file may well lack the labels, or what was ignored, and still have the ids.
+    parts = [earlier, {k: v for k, v in earlier.items() if k not in ("label", "ignore")}]
+    readings = [*(choices.over(part) for part in parts), choices]
     if are_queries:  # which need neither labels nor ids
         readings += [choices.over({"label": "none"}), choices.over({"label": "none", "id": "none"})]
     if index.feature_names and choices.features is None:
         titles = tuple(index.feature_names)
         readings = [replace(c, features=titles, ignore=()) for c in readings] + readings
     elif isinstance(given, pd.DataFrame) and given.shape[1] == index.n_features:
-        given = Dataset(given)
+        readings.insert(0, replace(choices, features=tuple(given.columns)))
     errors = {}
     for reading in dict.fromkeys(readings):
         try:
@@ -50,9 +85,12 @@ def like_the_items(index: Contents, given: Any, choices: Choices, are_queries: b
     raise errors[choices]
 
 
-def for_other_data(choices: dict[str, Any]) -> dict[str, Any]:
-    """Drop the choices that name a second file, whose rows belong to the data it came with."""
-    return {k: v for k, v in choices.items() if k not in ("label", "id") or not side_file(v)}
+def remembered_for(index: Contents, given: Any) -> dict[str, Any]:
+    """Return the index's choices. A second file's rows belong only to the data it came with."""
+    is_same = isinstance(given, str | Path) and absolute(given) == index.source
+    sides = [role for role in ("label", "id") if not is_same and side_file(index.choices.get(role))]
+    earlier = {name: value for name, value in index.choices.items() if name not in sides}
+    return earlier | {"metric": index.metric} if "metric" in earlier else earlier
 
 
 def _fitted_to(index: Contents, data: Dataset, name: str) -> Dataset:

@@ -14,9 +14,12 @@ from .contents import Contents
 
 CodeSearch = Callable[[np.ndarray, int], tuple[np.ndarray, np.ndarray]]
 
-TARGET_RECALL, AT_K = 0.99, 10
-_MOST_PROBES = 500
-_SHORTEST = 100
+TARGET_RECALL = 0.99
+# Shortlists are measured for up to this many results. A search for more is a scan.
+_MEASURED_KS = (10, 100)
+_MOST_PROBES, _SHORTEST = 500, 100
+# How many of a probe's nearest are looked at, and the jump in distance that ends its near copies.
+_DEPTH, _GAP = 256, 1.5
 # The most candidates that are held at once, over all queries.
 _BATCH_ENTRIES = 2**19
 
@@ -36,8 +39,8 @@ def code_search(index: Contents, scheduler: Any) -> Iterator[CodeSearch]:
 
 def default_shortlist(index: Contents, k: int) -> int:
     """Return how many codes a search for k items re-ranks; all of them stands for a scan."""
-    size = (index.shortlist or len(index)) * max(k, AT_K) // AT_K
-    return size if size <= _longest_useful(index) else len(index)
+    sizes = zip(_MEASURED_KS, index.shortlists, strict=False)
+    return next((size for most, size in sizes if k <= most), len(index))
 
 
 def nearest(
@@ -74,29 +77,43 @@ def probes_of(digests: np.ndarray) -> np.ndarray:
 
 
 def measure(index: Contents) -> None:
-    """Set the index's shortlist and recalls. Its features must be there.
+    """Set the index's shortlists and recalls. Its features must be there.
 
-    The shortlist is the first of a growing series whose recall is clearly over the target. If that
+    A shortlist is the first of a growing series whose recall is clearly over the target. If that
     would take longer than a scan, there is none.
     """
-    probes, k = probes_of(index.digests), min(AT_K, len(index) - 1)
-    vectors, codes = np.asarray(index.features[probes]), index.codes[probes]
-    # Each probe finds itself, so one more is asked for. Items as near as the last one all count.
-    bounds = nearest_by_scan(vectors, index.features, k + 1, index.space)[0][:, -1:] * (1 + 1e-12)
+    probes, depth = probes_of(index.digests), min(_DEPTH, len(index))
+    vectors, codes, X = np.asarray(index.features[probes]), index.codes[probes], index.features
+    truth = nearest_by_scan(vectors, X, depth, index.space)[0]
+    # A new query has no copies among the items, so a probe's own do not count as neighbours. It
+    # may have no near copies either, and a shortlist has to do for that case too.
+    copies = (truth == 0).sum(axis=1).clip(1)
+    jumps = truth[:, 1:] > truth[:, :-1] * (_GAP**2 if index.space.cosine else _GAP)
+    near_copies = (jumps * np.arange(1, depth)).max(axis=1).clip(copies)
 
-    def recalls(size: int) -> np.ndarray:
-        found = nearest(index, vectors, codes, k + 1, size + 1, index.hamming.search, False)
-        is_right = (found[0] <= bounds) & (found[1] != probes[:, None])
-        return np.minimum(is_right.sum(axis=1), k) / k
+    def recalls(found: np.ndarray, skipped: np.ndarray, k: int) -> np.ndarray:
+        """Return the share of the k neighbours after the `skipped` ones. Ties count alike."""
+        wanted, each = np.minimum(k, depth - skipped), np.arange(len(probes))
+        low, high = (truth[each, end - 1][:, None] for end in (skipped, skipped + wanted))
+        hits = ((found > low) & (found <= high)).sum(axis=1)
+        shares = np.minimum(hits, wanted)[wanted > 0] / wanted[wanted > 0]
+        return shares if 2 * len(shares) > len(probes) else np.zeros(1)
 
-    index.code_recall, size = float(recalls(k).mean()), _SHORTEST
-    while size <= _longest_useful(index):
-        found = recalls(size)
-        if found.mean() - 3 * found.std() / np.sqrt(len(found)) >= TARGET_RECALL:
-            index.shortlist, index.recall = size, float(found.mean())
-            return
+    by_code = index.hamming.search(codes, depth)[1]
+    by_code = np.where(np.arange(depth) < copies[:, None] + 10, by_code, probes[:, None])
+    found = nearest_among(vectors, X, by_code, depth, index.space)[0]
+    index.code_recall, index.recall = float(recalls(found, copies, 10).mean()), 1.0
+    index.shortlists, size = [], _SHORTEST
+    while size <= _longest_useful(index) and len(index.shortlists) < len(_MEASURED_KS):
+        found = nearest(index, vectors, codes, min(depth, size), size, index.hamming.search, False)[
+            0
+        ]
+        k = _MEASURED_KS[len(index.shortlists)]
+        usual, hard = (recalls(found, skipped, k) for skipped in (copies, near_copies))
+        if all(r.mean() - 3 * r.std() / np.sqrt(len(r)) >= TARGET_RECALL for r in (usual, hard)):
+            index.recall = index.recall if index.shortlists else float(usual.mean())
+            index.shortlists.append(size)
         size = int(float(f"{1.4 * size:.2g}"))
-    index.shortlist, index.recall = None, 1.0
 
 
 def recall_in_words(index: Contents) -> str:

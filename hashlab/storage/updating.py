@@ -12,7 +12,7 @@ from ..data.readers.folder import described
 from ..data.reading import check_distinct
 from .changes import digests_of, earlier_rows, folder_of
 from .contents import Contents, Settings
-from .joining import joined, merged
+from .joining import joined, merged, with_added
 from .losses import refuse_losses
 from .searching import measure, probes_of
 from .streaming import encode_rows, fit_sample
@@ -21,7 +21,7 @@ from .streaming import encode_rows, fit_sample
 class Plan(NamedTuple):
     """What an update is asked to do.
 
-    `mode` is "update", "reread" (the same source, with other columns), "replace" or "add". `model`
+    `mode` is "update", "reread" (the same source, with other features), "replace" or "add". `model`
     is unfitted. Large arrays are put together in `folder`.
     """
 
@@ -50,9 +50,13 @@ def updated(old: Contents | None, data: Dataset, plan: Plan) -> tuple[Contents, 
         refuse_losses(guarded, data, index.digests, False)
 
     if old and plan.mode == "add":
+        if plan.keep_features and not old.has_features:
+            raise ValueError("The index stores no features, and --add cannot bring them back.")
         index = joined(old, index, plan.folder)
+    elif guarded:
+        index = with_added(index, guarded, plan.folder)
     if old is None or plan.refit or plan.settings != old.settings:
-        _fit(index, index.labels if old else data.labels, plan)
+        _fit(index, data.labels if index.added is None else index.labels, plan)
         done = "fitted the model and encoded all"
     else:
         dropped = np.count_nonzero(earlier_rows(old.digests, index.digests) < 0)
@@ -61,8 +65,9 @@ def updated(old: Contents | None, data: Dataset, plan: Plan) -> tuple[Contents, 
     if index.has_features and not (unchanged and index.recall):
         measure(index)
     if not plan.keep_features:
-        index.features = index.shortlist = index.recall = None
-    return index, data, f"{len(index):,} items, {index.method} at {index.n_bits} bits: {done}."
+        index.features, index.shortlists, index.recall = None, [], None
+    items = f"{len(index):,} items" + ", standardised" * plan.settings.standardize
+    return index, data, f"{items}, {index.method} at {index.n_bits} bits: {done}."
 
 
 def _is_outdated(old: Contents, data: Dataset, digests: np.ndarray, plan: Plan) -> bool:
@@ -109,9 +114,9 @@ def _taken_in(
         metric=settings.metric, folder=folder_of(data), digests=digests, n_fitted=0,
         feature_names=data.feature_names, seed=settings.seed, source=data.origin.source,
         choices=data.origin.choices, numbered=data.numbered, added=None, revision=REVISION,
-        shortlist=None, recall=None, code_recall=None,
+        shortlists=[], recall=None, code_recall=None,
     )  # fmt: skip
-    for name in ("model", "n_fitted", "revision", "shortlist", "recall", "code_recall"):
+    for name in ("model", "n_fitted", "revision", "shortlists", "recall", "code_recall"):
         setattr(index, name, getattr(old or index, name))
     return index, data, len(fresh_rows)
 
@@ -120,6 +125,8 @@ def _fit(index: Contents, labels: Any, plan: Plan) -> None:
     settings, rows = plan.settings, np.arange(len(index))
     if not index.has_features:
         raise ValueError("The index stores no features, so it cannot be fitted anew while adding.")
+    if index.added is not None:  # the metric may be new to them
+        settings.check_distances(index.dataset())
     index.method, index.n_bits, index.seed, index.descriptor, index.metric, _ = settings
     index.model = fit_sample(plan.model, index.features, labels, settings, probes_of(index.digests))
     index.codes, index.n_fitted = np.empty((len(rows), -(-index.n_bits // 8)), np.uint8), len(rows)

@@ -49,8 +49,19 @@ def test_a_row_finds_itself_among_many_with_its_code(flat, tmp_path):
     X = flat[0].copy()
     X[:500] = X[0] + 1e-3 * X[:500]
     index = hl.build_index(X, tmp_path / "i", "LSH")
-    index.shortlist = 100
+    index.shortlists = [100]
     assert index.search(X[:500], k=1)["row"].tolist() == list(range(500))
+    assert index.add(hl.Dataset(X[7:8], ids=[-1])).duplicates(0)["id"].tolist() == [7, -1]
+
+
+@pytest.mark.parametrize("noise", [0, 0.05])
+def test_copies_among_the_items_do_not_flatter_the_shortlist(rng, tmp_path, noise):
+    X = np.repeat(rng.normal(size=(2000, 128)), 12, axis=0)
+    X, queries = X + noise * rng.normal(size=X.shape), rng.normal(size=(200, 128))
+    index = hl.build_index(X, tmp_path / "i", "LSH")
+    for k in (10, 40):
+        found = index.search(queries, k)["distance"].to_numpy().reshape(-1, k)
+        assert (found <= np.sort(cdist(queries, X))[:, [k - 1]] + 1e-9).mean() >= 0.99
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])

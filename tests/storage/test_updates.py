@@ -116,11 +116,17 @@ def test_add(table, blobs, keep):
         index = hl.build_index("new.csv", "i", add=True)
         assert (index.ids.tolist(), index.labels.tolist()) == (list(table.sku), list(table.kind))
         assert np.array_equal(index.codes, hl.encode(first.model, blobs[0]))
-    refused("old.csv", "40 items that were added")
+    table[10:200].to_csv("old.csv", index=False)
+    index = hl.build_index("old.csv", "i")
+    assert np.array_equal(index.codes, hl.encode(first.model, blobs[0][10:]))
+    with pytest.raises(ValueError, match=r"40 added items.*--replace"):
+        hl.build_index("old.csv", "i", ignore="f0")
     if keep:
+        index = hl.build_index("old.csv", "i", n_bits=16)
+        assert np.array_equal(index.codes, hl.encode(index.model, blobs[0][10:]))
         index = hl.build_index("new.csv", "i", n_bits=8, add=True)
-        assert np.array_equal(index.codes, hl.encode(index.model, blobs[0]))
-        assert index.codes.shape == (240, 1)
+        assert np.array_equal(index.codes, hl.encode(index.model, blobs[0][10:]))
+        assert index.codes.shape == (230, 1)
 
 
 def test_added_rows_are_numbered_on_and_never_replace_by_their_numbers(blobs):
@@ -132,7 +138,7 @@ def test_added_rows_are_numbered_on_and_never_replace_by_their_numbers(blobs):
         index.add("new.csv")
     assert index.add("new.csv", id="none").search(X[230], k=1)["id"][0] == 230
     with pytest.warns(UserWarning, match="already"):
-        assert len(index.add(X[200:])) == 240
+        assert len(index.add("new.csv", id="none")) == 240
 
 
 def test_another_folder_may_have_the_same_names(photos):
@@ -159,3 +165,39 @@ def test_add_and_remove_in_memory(table, blobs, monkeypatch):
         found = copy.search(np.vstack([blobs[0][[0, 210]], blobs[0][0] + 9]), k=1, shortlist=20)
         assert found["id"].tolist()[1:] == ["s210", "s7"]
         assert found["distance"][0] > 0
+
+
+def test_a_flag_does_not_turn_the_guards_off(table):
+    hl.build_index("old.csv", "i", "ITQ", id="sku", label="kind")
+    table.assign(sku=table.sku + "x", f1=0.5).to_csv("old.csv", index=False)
+    for flags in ({"label": "none"}, {"ignore": "f0"}):
+        refused("old.csv", "drop 200", **flags)
+
+
+def test_keys_that_count_keep_their_items_when_the_vectors_change(blobs):
+    for shift in (0, 1):
+        pd.DataFrame(blobs[0] + shift, pd.RangeIndex(1, 241, name="id")).to_csv("t.csv")
+        assert np.allclose(hl.build_index("t.csv", "i", "ITQ").features, blobs[0] + shift)
+
+
+def test_added_items_keep_their_ids_without_labels(table, blobs):
+    index = hl.build_index("old.csv", "i", "ITQ", id="sku", label="kind")
+    assert index.add(table[198:].drop(columns="kind")).ids.tolist() == table.sku.tolist()
+    with pytest.raises(ValueError, match="have none"):
+        index.add(blobs[0] + 1)
+    with pytest.raises(ValueError, match=r"hl\.Dataset"):
+        index.add(blobs[0][:1], id=["a"])
+    named = pd.DataFrame(blobs[0], table.sku.tolist()).convert_dtypes()
+    assert hl.build_index(named, "j", "ITQ").ids.tolist() == table.sku.tolist()
+
+
+def test_adding_a_longer_version_adds_only_its_new_rows(blobs):
+    index = hl.build_index(blobs[0][:200], "i", "ITQ")
+    with pytest.warns(UserWarning, match="200 of the rows"):
+        assert index.add(blobs[0]).ids.tolist() == list(range(240))
+    assert index.remove(range(3)).add(blobs[0][:2] + 1).ids[-2:].tolist() == [240, 241]
+
+
+def test_an_added_subfolder_keeps_its_labels(photos):
+    first = hl.build_index(photos, "i", "ITQ", descriptor="pixels")
+    assert np.array_equal(hl.build_index(photos / "down", "i", add=True).labels, first.labels)

@@ -65,7 +65,8 @@ class Choices:
         wanted = self.features or ()
         if isinstance(wanted, str):
             wanted = [wanted] if wanted in names else wanted.split(",")
-        return find(wanted, names, path)
+        ignored = find(self.ignore, names, path) if wanted else []
+        return [name for name in find(wanted, names, path) if name not in ignored]
 
     def pick(
         self, role: str, names: Sequence[str], path: Path, values_of: Callable[[str], Any],

@@ -75,12 +75,12 @@ def from_pictures(root: Path, files: list[Path], errors: list[OSError]) -> Datas
     names = (os.fsencode(path.relative_to(root).as_posix()) for path in found)
     ids = np.array([name.decode(errors="backslashreplace") for name in names], object)
     images = ImageFiles([path.absolute() for path in found])
-    data = Dataset(np.empty((len(found), 0)), _labels(ids), images, ids)
+    data = Dataset(np.empty((len(found), 0)), labels_by_folder(ids), images, ids)
     data = data.noting(others, label="the subfolders", id="the paths")
     return data.noting(f"{len(errors):,} unreadable folders" if errors else "")
 
 
-def _labels(ids: np.ndarray) -> np.ndarray | None:
+def labels_by_folder(ids: np.ndarray) -> np.ndarray | None:
     """Label by the first level at which the subfolders differ, looking past train and test."""
     parts = [name.split("/")[:-1] for name in ids]
     while True:
