@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime.checks import check_choice
+from .._runtime.checks import check_choice, check_integer
 from .packing import check_codes, check_length, pack, unpack
 
 FORMATS = ("packed", "faiss", "ubinary", "binary", "hex", "hex-number", "pgvector")
@@ -64,6 +64,9 @@ def _parse(texts: list[Any], format: str, n_bits: int | None) -> tuple[np.ndarra
     if not texts:
         raise ValueError(f"An empty list of {format} codes does not tell their length.")
     cleaned = [str(text).strip().lower().removeprefix("0x") for text in texts]
+    if format == "hex-number":  # Python's hex() leaves out zeros in front
+        width = -(-check_integer("n_bits", n_bits) // 4) if n_bits else max(map(len, cleaned))
+        cleaned = [text and text.zfill(width) for text in cleaned]
     for row, text in enumerate(cleaned):
         if (
             not isinstance(texts[row], str)

@@ -158,7 +158,9 @@ class Dataset:
             # An accent can be stored in two ways, which would make two classes.
             values = np.array([unicodedata.normalize("NFC", str(v)) for v in values], object)
         changed: Any = {"labels": values} if role == "label" else {"ids": values, "numbered": False}
-        return replace(self, **changed).noting(**{role: place})
+        before = getattr(self.origin, role)
+        displaced = before if before.startswith(("column", "array")) else ""
+        return replace(self, **changed).noting(displaced, **{role: place})
 
     def noting(self, left_out: str = "", **notes: Any) -> "Dataset":
         """Return the items with more of their `origin` filled in."""

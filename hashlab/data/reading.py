@@ -20,7 +20,7 @@ from .readers.choices import Choices, is_none
 from .readers.limits import MAX_FEATURES
 from .readers.matrices import with_numbered_columns
 
-_TEXT_TABLES = (".csv", ".tsv", ".tab", ".txt")
+_TEXT_TABLES = (".csv", ".tsv", ".tab", ".txt", ".vec")
 _JSON_LINES = (".jsonl", ".ndjson")
 _TABLES = (*_TEXT_TABLES, *_JSON_LINES, ".parquet", ".pq")
 _NAMED_ARRAYS = {
@@ -93,7 +93,7 @@ def open_source(source: str | Path, choices: Choices) -> Dataset:
     path, choices = Path(source).expanduser(), choices.over({})
     check_choice("metric", choices.metric or METRICS[0], METRICS)
     sides = {role: side for role in ("id", "label") if (side := side_file(getattr(choices, role)))}
-    own = replace(choices, **dict.fromkeys(sides, "none"))  # type: ignore[arg-type]
+    own = replace(choices, **dict.fromkeys(sides))  # type: ignore[arg-type]
     if is_data_set(source):
         _refuse_columns(source, own)
         data = datasets.load_undescribed(str(source))
@@ -101,7 +101,15 @@ def open_source(source: str | Path, choices: Choices) -> Dataset:
         names = ", ".join(datasets.names())
         raise FileNotFoundError(f"{source} is no file, folder or data set (those are {names}).")
     else:
-        data = replace(_naming_errors(path, _open_path, path, own), name=path.resolve().name)
+        try:
+            data = _naming_errors(path, _open_path, path, own)
+        except ValueError:
+            if not sides:
+                raise
+            # What was asked about the file's own labels or ids no longer matters.
+            settled: Any = dict.fromkeys(sides, "none")
+            data = _naming_errors(path, _open_path, path, replace(own, **settled))
+        data = replace(data, name=path.resolve().name)
     if data.features.shape[1] > MAX_FEATURES:
         raise ValueError(
             f"{path} has {data.features.shape[1]:,} features; the limit is {MAX_FEATURES:,}."
@@ -200,7 +208,7 @@ def _open_folder(path: Path, choices: Choices) -> Dataset:
     if bases:
         return _open_path(bases[0], choices)
     files, errors = folder.list_files(path)
-    if not (shards := folder.shards_among(files)):
+    if not (shards := folder.shards_among(files, path)):
         _refuse_columns(path, choices)
         return folder.from_pictures(path, files, errors)
     from .readers import columnar, tables

@@ -48,7 +48,7 @@ def test_hex_of_a_number_is_read_or_named(rng, n_bits):
     numbers = [f"{int(''.join(map(str, row)), 2):0{-(-n_bits // 4)}x}" for row in bits]
     index = hl.HammingIndex(numbers, n_bits, "hex-number")
     assert np.array_equal(hl.unpack(index.codes, n_bits), bits)
-    assert not index.search(numbers, 1)[0].any()
+    assert not index.search([hex(int(number, 16)) for number in numbers], 1)[0].any()
     if n_bits % 4:
         with pytest.raises(ValueError, match="hex-number"):
             hl.HammingIndex(numbers, n_bits, "hex")

@@ -52,3 +52,17 @@ def test_rows_are_matched_by_id_where_there_are_ids(photos):
     table[1:].to_csv("y.csv", index=False)
     with pytest.raises(ValueError, match=r"should have the id 'down/39\.png'"):
         hl.read(photos, "pixels", label="y.csv")
+
+
+def test_the_key_is_the_id_column_and_no_other_numbers(rng):
+    order = rng.permutation(30)
+    own = pd.DataFrame({"id": range(30), "a": 0.5, "b": 1.5, "y": 1})
+    own.to_csv("own.csv", index=False)
+    side = pd.DataFrame({"rank": range(30), "id": order, "label": order, "title": order + 100})
+    side.to_csv("side.csv")
+    data = hl.read("own.csv", label="side.csv")
+    assert (data.labels.tolist(), data.features.shape) == (list(range(30)), (30, 2))
+    assert hl.read("own.csv", id="side.csv:title").ids.tolist() == list(range(100, 130))
+    side.assign(id=order + 0.5).to_csv("side.csv")
+    with pytest.raises(ValueError, match="should have the id"):
+        hl.read("own.csv", label="side.csv")

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.datasets import load_digits, load_wine
 
 import hashlab as hl
 
@@ -184,7 +185,7 @@ def test_the_summary_accounts_for_everything(read):
     data = read("Survey\n" + CLEAN.replace("label", "label,empty"), ignore=["f2", "empty"])
     assert data.summary() == (
         "Read table.csv: 3 items; 2 features from columns 'f1', 'f3'; labels from column 'label'; "
-        "ids from column 'id'; left out 1 title line, columns 'f2', 'empty'."
+        "ids from column 'id'; left out 1 line without data, columns 'f2', 'empty'."
     )
 
 
@@ -268,7 +269,8 @@ def test_a_folder_of_shards(tmp_path, rng):
     for i in range(12):
         (folder := tmp_path / f"label={'ab'[i // 11]}").mkdir(exist_ok=True)
         pd.DataFrame({"id": [f"n{i}"], "v": [X[i]]}).to_parquet(folder / f"part-{i}.parquet")
-    (tmp_path / "_SUCCESS").touch()
+    (tmp_path / "_temporary").mkdir()
+    pd.DataFrame({"id": ["half"], "v": [X[0]]}).to_parquet(tmp_path / "_temporary/0.parquet")
     data = hl.read(tmp_path)
     assert np.array_equal(data.features, X)
     assert (data.ids[10], data.labels[10], data.labels[11]) == ("n10", "a", "b")
@@ -291,3 +293,56 @@ def test_json_lines(tmp_path, name):
 def test_json_lines_name_the_line_of_a_nan(read):
     with pytest.raises(ValueError, match=r"(line|row) 2"):
         read('{"v": [0.5, 1]}\n{"v": [NaN, 1]}\n', "t.jsonl")
+
+
+@pytest.mark.parametrize("width", [16, 768])
+def test_arrays_that_pandas_wraps_over_lines(read, rng, width):
+    X = rng.normal(size=(30, width))
+    table = pd.DataFrame({"id": range(30), "embedding": list(X), "label": np.arange(30) % 3})
+    for columns in (["id", "embedding"], ["embedding"], list(table)):
+        assert np.allclose(read(table[columns].to_csv(index=False)).features, X, atol=1e-6)
+
+
+def test_numbers_in_prose_do_not_make_spaces_the_separator(read):
+    text = "text,a,b,label\n" + "In 2019 we sold 5 of 40 in 3 shops (9 stars),0.5,1.5,x\n" * 9
+    with pytest.warns(UserWarning, match="'text'"):
+        assert read(text).features.tolist() == [[0.5, 1.5]] * 9
+    assert read("1,5 2,5\n3,5 0,5\n").features.tolist() == [[1.5, 2.5], [3.5, 0.5]]
+
+
+def test_thousands_far_down_are_asked_about(read):
+    with pytest.raises(ValueError, match="--decimal"):
+        read("a;b\n" + "12;7\n" * 300 + "1.234;5\n")
+    assert read('a,b\n"2,091,623",5\n"1,000",7\n').features[:, 0].tolist() == [2091623, 1000]
+
+
+def test_repeated_row_numbers_of_pandas_are_no_feature(read, rng):
+    text = pd.concat([pd.DataFrame(rng.random((9, 3))).add_prefix("f")] * 2).to_csv()
+    with pytest.raises(ValueError, match="--id none"):
+        read(text)
+    assert read(text, id="none").features.shape == (18, 3)
+
+
+def test_a_row_of_nothing_is_counted(read):
+    assert "1 line without data" in read(CLEAN.replace("008", ",,,,\n008")).summary()
+
+
+@pytest.mark.parametrize("load", [load_wine, load_digits])
+def test_the_classes_of_real_tables_are_asked_about(read, load):
+    X, y = load(return_X_y=True)
+    for table in (np.c_[X, y], np.c_[y + 1, X]):
+        with pytest.raises(ValueError, match="holds whole numbers"):
+            read(pd.DataFrame(table).to_csv(index=False))
+    assert np.allclose(read(pd.DataFrame(X).to_csv(index=False)).features, X)
+
+
+def test_a_y_among_the_features_is_asked_about(read, rng):
+    table = pd.DataFrame(rng.integers(9, size=(50, 4)), columns=list("CMYK"))
+    with pytest.raises(ValueError, match=r"'Y'.*--label none"):
+        read(table.to_csv(index=False))
+    assert read(table[list("CMKY")].to_csv(index=False)).labels.tolist() == table["Y"].tolist()
+
+
+def test_a_first_word_such_as_name_is_not_taken_for_a_header(read):
+    with pytest.raises(ValueError, match="--no-header"):
+        read("name 0.5 0.25\nthe 0.1 0.7\nof 0.3 0.2\n", "t.txt", id="1")

@@ -54,8 +54,9 @@ def read_npz(path: Path, choices: Choices) -> Dataset:
         entries = {}
         for member in archive.namelist():
             shape, _, dtype = npy_header(archive.open(member))
-            entries[member.removesuffix(".npy")] = Entry(shape, partial(read, member, shape, dtype))
-        if {"format", "shape", "data"} <= set(entries):
+            if shape:
+                entries[member[:-4]] = Entry(shape, partial(read, member, shape, dtype))
+        if {"shape", "data"} <= set(entries) and "format.npy" in archive.namelist():
             from scipy.sparse import load_npz
 
             for size in [entries["shape"].read().tolist(), *(e.shape for e in entries.values())]:
@@ -96,7 +97,11 @@ def read_hdf5(path: Path, choices: Choices, matlab: bool = False) -> Dataset:
     with h5py.File(path) as file:
         file.visititems(note)
         data = _assemble(entries, path, choices, matlab, is_benchmark="distance" in file.attrs)
-        distance = np.asarray(file.attrs.get("distance", "euclidean")).astype(str).item()
+        distance = (
+            np.asarray(file.attrs.get("distance", file.attrs.get("metric", "l2")))
+            .astype(str)
+            .item()
+        )
     if (metric := choices.metric or _METRICS.get(plain(distance))) is None:
         raise ValueError(
             f"{path} is meant for the distance {distance!r}, which hashlab does not have. Pass "
@@ -162,9 +167,18 @@ def _assemble(
     features = read(wanted[0])
     if features.ndim == 1 and any("indptr" in name or "indices" in name for name in entries):
         raise ValueError(f"{path} holds parts of a sparse matrix; use scipy.sparse.save_npz.")
+    sides_of = [name for name in roles.values() if name is not None]
     sides = {role: as_column(read(name)) for role, name in roles.items() if name is not None}
+    if not choices.label and "train" in str(roles.get("label")) and "test" in wanted[0]:
+        raise ambiguous(path, "label", names)
     # MATLAB code keeps items in columns as often as in rows; the labels' length tells which.
-    if matlab and features.ndim == 2 and any(len(features) not in s.shape for s in sides.values()):
+    lengths = {n for name in (*sides_of, *likely("label", names)) for n in entries[name].shape}
+    if (
+        matlab
+        and features.ndim == 2
+        and len(features) not in lengths
+        and len(features.T) in lengths
+    ):
         features = features.T
     data = from_array(features, path).noting(features=f"array {wanted[0]!r}")
     for role, side in sides.items():

@@ -10,11 +10,11 @@ import numpy as np
 
 _NAMES = {
     "label": r"(class|true|train)?(labels?|class(es)?|targets?|category)(id|name)?|y|gnd|species",
-    "id": r"(item|image|img|doc|row|sample|file)?(ids?|names?|paths?)|file|key|uuid|index|idx|row|",
+    "id": r"(item|image|img|doc|row|sample|file)?(ids?|names?|paths?)|file|key|uuid|index|idx|row",
     "features": r"features?|feats?|fea|x|data|embeddings?|vectors?|train|base|descriptors?|images",
 }
 # What pandas and R call the row numbers that they write.
-_UNNAMED = r"Unnamed: 0|__index_level_\d+__|"
+_UNNAMED = r"Unnamed: 0|__index_level_\d+__|column 1"
 
 
 @dataclass(frozen=True)
@@ -80,19 +80,31 @@ class Choices:
         given, other = getattr(self, role), self.id if role == "label" else self.label
         none = is_none(given) and given not in names
         suggested = [n for n in likely(role, names) if other is None or plain(n) != plain(other)]
+        if given is not None and not among_features:
+            return None if none else find([given], names, path)[0], suggested
+        if role == "id" and not among_features:
+            return _the_only(suggested, role, path), suggested
         numbers = {name: _as_numbers(values_of(name)) for name in suggested}
         if role == "label" and among_features and (none or {"x", "z"} & set(map(plain, names))):
             suggested = [n for n in suggested if plain(n) != "y" or not numbers[n].size]
         doubtful = [name for name in suggested if _could_be_feature(role, name, numbers[name])]
+        if role == "label" and among_features:  # a class stands first or last; the Y of CMYK not
+            inner = names[1 + len(likely("id", names[:1])) : -1]
+            doubtful += [n for n in suggested if plain(n) == "y" and numbers[n].size and n in inner]
         found = [name for name in suggested if name not in doubtful]
         if given is not None:
             return None if none else find([given], names, path)[0], found
         if doubtful and among_features:
-            raise undecided(path, doubtful[0], f"is named like the {role}s, but its values are not")
-        best = [name for name in found if not re.fullmatch(_UNNAMED, name)] or found
-        if len(best) > 1:
-            raise ambiguous(path, role, best)
-        return best[0] if best else None, found
+            cause = f"is named like the {role}s, but its values are not"
+            raise undecided(path, doubtful[0], cause, role)
+        return _the_only(found, role, path), found
+
+
+def _the_only(found: list[str], role: str, path: Path) -> str | None:
+    best = [name for name in found if not re.fullmatch(_UNNAMED, name)] or found
+    if len(best) > 1:
+        raise ambiguous(path, role, best)
+    return best[0] if best else None
 
 
 def is_none(choice: str | None) -> bool:
@@ -134,8 +146,8 @@ def _could_be_feature(role: str, name: str, values: np.ndarray) -> bool:
         return False
     fractions, distinct = bool((values % 1).any()), len(np.unique(values))
     if role == "id":
-        vague = plain(name) in ("", "index", "idx", "key", "row", "path")
-        return vague and (fractions or distinct < values.size)
+        is_vague = plain(name) in ("index", "idx", "key", "row", "path")
+        return fractions or (is_vague and distinct < values.size)
     varied = 2 * distinct > max(values.size, 20)
     if plain(name) == "y":
         return fractions or varied
@@ -165,9 +177,8 @@ def ambiguous(path: Path, role: str, names: Iterable[str]) -> ValueError:
     )
 
 
-def undecided(path: Path, name: str, cause: str) -> ValueError:
+def undecided(path: Path, name: str, cause: str, role: str) -> ValueError:
     """Return the error that asks the user to choose a role for a column."""
-    role = "id" if likely("id", [name]) else "label"
     return ValueError(
         f"{path}: column {name!r} {cause}. Pass --label {name!r}, --id {name!r} or --ignore "
         f"{name!r}, or --{role} none to keep it as a feature (in Python, label=, id= or ignore=)."

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.json
 import pyarrow.parquet as pq
 
+from .choices import likely
 from .delimited import open_text
 from .limits import check_claimed_size
 
@@ -58,7 +59,15 @@ def read_json_lines(path: Path) -> pd.DataFrame:
 
 def _frame(table: pa.Table) -> pd.DataFrame:
     """Number the rows from 1. Lists stay in Arrow's memory; a record's fields become columns."""
-    frame = table.flatten().to_pandas(
+    while any(map(pa.types.is_struct, table.schema.types)):
+        table = table.flatten()
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if name.endswith(".indices") and column.null_count < len(column):
+            raise ValueError(f"{name!r} belongs to sparse vectors; save them as dense ones")
+        is_float_id = pa.types.is_floating(column.type) and likely("id", [name])
+        if is_float_id and (abs(column.to_numpy()) > 2**53).any():
+            raise ValueError(f"the numbers in {name!r} are too long to be exact; save them as text")
+    frame = table.to_pandas(
         ignore_metadata=True,
         types_mapper=lambda kind: pd.ArrowDtype(kind) if pa.types.is_nested(kind) else None,
     )

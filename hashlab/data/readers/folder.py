@@ -16,6 +16,7 @@ from ..images import IMAGE_SUFFIXES, ImageFiles
 
 # Thumbnail stores of macOS archives and of Synology drives.
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir")
+_SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 
 
 class SkippedImageWarning(UserWarning):
@@ -35,9 +36,11 @@ def list_files(root: Path) -> tuple[list[Path], list[OSError]]:
     return sorted(found, key=Path.as_posix), errors
 
 
-def shards_among(files: list[Path]) -> list[Path]:
+def shards_among(files: list[Path], root: Path) -> list[Path]:
     """Return the Parquet files in the order of their numbers, unless pictures outnumber them."""
     shards = [path for path in files if path.suffix.lower() in (".parquet", ".pq")]
+    # Spark and Delta keep their own business in folders such as _temporary.
+    shards = [path for path in shards if "/_" not in f"/{path.relative_to(root).as_posix()}"]
     shards.sort(key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path.as_posix()))
     return shards if len(shards) >= sum(map(_is_picture, files if shards else [])) else []
 
@@ -85,7 +88,7 @@ def labels_by_folder(ids: np.ndarray) -> np.ndarray | None:
     parts = [name.split("/")[:-1] for name in ids]
     while True:
         tops = [folders[0] if folders else "(top folder)" for folders in parts]
-        splits = {top.lower() for top in tops} <= {"train", "test", "val", "valid", "validation"}
+        splits = {top.lower() for top in tops} <= _SPLITS
         if all(parts) and (len(set(tops)) == 1 or splits):
             parts = [folders[1:] for folders in parts]
         else:

@@ -12,7 +12,7 @@ import numpy as np
 from .choices import Choices, likely, listed
 
 Rows = Sequence[list[str]]
-_DIGITS = r"\d+([.,]\d+|\.)?|\.\d+|\d{1,3}(\.\d{3})+,\d+|\d{1,3}(,\d{3})+\.\d+"
+_DIGITS = r"\d+([.,]\d+|\.)?|\.\d+|[1-9]\d{0,2}([.,\xa0\u202f]\d{3})+([.,]\d+)?"
 NUMBER = re.compile(rf"[-+\u2212]?(({_DIGITS})(e[-+]?\d+)?|nan|inf)", re.I)
 _MISSING = re.compile(r"\W*(n/?a|null|none)?\W*", re.I)
 
@@ -21,7 +21,7 @@ def count_numbers(cell: str, bare_lists: bool = True) -> int:
     """Count the numbers of a cell that holds one, or a list of them; 0 for text."""
     if NUMBER.fullmatch(cell):
         return 1
-    parts = re.split(r"[\s,;|]+", cell.strip("[](){} \n"))
+    parts = re.split(r"[ \t\n,;|]+", cell.strip("[](){} \n"))
     is_list = cell[:1] + cell[-1:] in ("[]", "()", "{}") or (bare_lists and len(parts) > 2)
     return len(parts) if is_list and all(map(NUMBER.fullmatch, parts[:50])) else 0
 
@@ -48,7 +48,7 @@ def find_header(rows: Rows, path: Path, choices: Choices) -> tuple[list[str], in
     top, header = top + [""] * (width - len(top)), choices.header
     if not (_is_header(top, below, numeric[:99], path, choices) if header is None else header):
         return [str(j + 1) for j in range(width)], first, titles
-    names = [top[0].lstrip("# "), *(name or f"column {j}" for j, name in enumerate(top[1:], 2))]
+    names = [name or f"column {j}" for j, name in enumerate([top[0].lstrip("# "), *top[1:]], 1)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(f"{path} has several columns named {repeated[0]!r}; rename one.")
     return names, first + 1, titles
@@ -70,27 +70,29 @@ def _is_title(row: list[str], usual: int) -> bool:
 
 def _is_header(top: list[str], below: Rows, numeric: list[int], path: Path, said: Choices) -> bool:
     words = {cell for cell in top if not count_numbers(cell) and not _MISSING.fullmatch(cell)}
-    columns = [j for j in numeric if NUMBER.fullmatch(top[j])]
-    titled = [j for j in numeric if top[j] in words]
     named = {*likely("id", words), *likely("label", words), *{said.label, said.id} & words}
-    values = np.array([[_value(row[j]) for j in columns] for row in [top, *below[:50]]])
-    whole = (values % 1 == 0).all(axis=1)
-    counted = [top[j] for j in columns] == [*map(str, range(len(columns)))]
-    if (
-        2 * len(titled) > len(numeric)
-        or any(all(name not in row for row in below) for name in named)
-        or (
-            counted and len(columns) > 1 and (len(columns) > 9 or not whole[1:].all() or not top[0])
-        )
-    ):
+    titled = [j for j in numeric if top[j] in words]
+    is_named = any(all(name not in row for row in below) for name in named)
+    if 2 * len(titled) > len(numeric):
         return True
     # Titles such as years and wavelengths are whole, in order, or far from the values below them.
+    columns = [j for j in numeric if NUMBER.fullmatch(top[j])]
+    values = np.array([[_value(row[j]) for j in columns] for row in [top, *below[:50]]])
     steps, low, high = np.diff(values), values[1:].min(initial=np.inf), values[1:].max(initial=0)
+    whole = (values % 1 == 0).all(axis=1)
     even = (steps == steps[:, :1]).all(axis=1) & whole & (len(columns) > 2)
     ordered = (abs(np.sign(steps).sum(axis=1)) == len(columns) - 1) & (len(columns) > 5)
     far = (abs(values[0] - low) > 5 * (high - low)).all() and len(below) > 4
     unlike = far or any(trait[0] and not trait[1:].any() for trait in (whole, even, ordered))
-    if titled or (unlike and below and len(set(values[0])) == len(columns) > 1):
+    from_pandas = len(columns) > 1 and [top[j] for j in columns] == [*map(str, range(len(columns)))]
+    if (is_named and whole[0]) or (from_pandas and (unlike or len(columns) > 9 or not top[0])):
+        return True
+    if (
+        titled
+        or is_named
+        or from_pandas
+        or (unlike and below and len(set(values[0])) == len(columns) > 1)
+    ):
         raise ValueError(
             f"{path}: the row {listed(top, 6)} could be a header or an item. Pass --header or "
             "--no-header (in Python, header=True or False)."
@@ -99,5 +101,5 @@ def _is_header(top: list[str], below: Rows, numeric: list[int], path: Path, said
 
 
 def _value(cell: str) -> float:
-    digits = re.sub(r"[.,](?=.*[.,])", "", cell).replace(",", ".").replace("\u2212", "-")
+    digits = re.sub(r"[.,](?=.*[.,])|\s", "", cell).replace(",", ".").replace("\u2212", "-")
     return float(digits) if NUMBER.fullmatch(cell) else np.nan

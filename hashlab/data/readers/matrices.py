@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..dataset import Dataset
-from .choices import Choices, columns, find, is_none, plain, undecided
+from .choices import Choices, columns, find, is_none, likely, plain, undecided
 
 
 def with_numbered_columns(data: Dataset, path: Path, choices: Choices) -> Dataset:
@@ -46,21 +46,27 @@ def refuse_unnamed_roles(X: np.ndarray, names: Sequence[str], unlabelled: bool, 
         return
     sample = np.asarray(X[:: len(X) * len(names) // 2**20 + 1], float)
     with np.errstate(invalid="ignore"):
-        whole, ranges = (sample % 1 == 0).all(axis=0), np.ptp(sample, axis=0)
+        ranges = np.ptp(sample, axis=0)
+        whole = (sample % 1 == 0).all(axis=0) & (ranges > 0)
     stems = [re.sub(r"\d", "", plain(name)) for name in names]
-    for j in (0, len(names) - 1):
-        if not whole[j] or (stems[j] and stems.count(stems[j]) > 1):
-            continue
+    mostly_fractions = 2 * whole.sum() < np.count_nonzero(ranges)
+    for j in (j for j in (0, len(names) - 1) if whole[j] and not likely("id", [names[j]])):
         column = np.asarray(X[:: len(X) // 20_000 + 1, j], float)
         values, counts = np.unique(column, return_counts=True)
-        few, unique = 2 * len(values) <= max(len(column), 20), len(values) == len(column)
-        counter = (np.diff(np.asarray(X[:1000, j], float)) == 1).all()
-        odd_name = stems.count(stems[j]) == 1 and len(set(stems)) == 2
-        among_fractions = whole.sum() <= 2 and ((few and unlabelled) or (unique and j == 0))
-        # Among pixels, a class is the column that runs 0, 1, 2, ... and uses each value.
-        among_pixels = (
-            unlabelled and few and values[0] in (0, 1) and (np.diff(values) == 1).all()
-            and counts.max() < 0.7 * len(column) and 4 * ranges[j] < np.median(ranges)
-        )  # fmt: skip
-        if len(values) > 1 and (counter or odd_name or among_fractions or among_pixels):
-            raise undecided(path, names[j], "holds whole numbers, as labels and ids do")
+        few = unlabelled and 2 * len(values) <= max(len(column), 20)
+        like_classes = few and values[0] in (0, 1) and (np.diff(values) == 1).all()
+        if stems[j] and stems.count(stems[j]) > 1:  # one of V1, V2 and so on
+            stands_out = like_classes and mostly_fractions and whole.sum() == 1
+        elif (np.diff(np.asarray(X[:1000, j], float)) == 1).all() or (
+            stems.count(stems[j]) == 1 and len(set(stems)) == 2
+        ):
+            stands_out = True
+        elif mostly_fractions or whole.sum() <= 2:
+            like_ids = j == 0 and len(values) == len(column)
+            stands_out = like_classes or (whole.sum() <= 2 and (few or like_ids))
+        else:  # among pixels or counts, classes have another range, and each value is common
+            is_narrow = 4 * ranges[j] < np.median(ranges) and counts.max() < 0.7 * len(column)
+            is_even = counts.max() < 2 * counts.min() and np.mean(ranges == ranges[j]) < 0.2
+            stands_out = like_classes and (is_narrow or is_even)
+        if stands_out:
+            raise undecided(path, names[j], "holds whole numbers, as labels and ids do", "label")

@@ -12,14 +12,14 @@ import pyarrow.compute as pc
 from pandas.api.types import infer_dtype
 
 from ..dataset import Dataset
-from .choices import Choices, ambiguous, columns, find, listed, plain
+from .choices import Choices, ambiguous, columns, find, likely, listed, plain
 from .headers import NUMBER, count_numbers
 from .matrices import refuse_unnamed_roles
 
 _VECTOR_NAME = re.compile(r"(emb|embeddings?|vec|vectors?|features|descriptors?)\W*$", re.I)
 _THOUSANDS = re.compile(r"^-?[1-9]\d{0,2}([,\xa0\u202f]\d{3})+(?=\.|$)")
-# Numbers in a form that is not read, such as "12 kg", "tensor([0.1, 0.2])" or base 64.
-_NO_PROSE = r"(?:^|[\[({])\W*\d|\d\.\d+[,; ]+-?\d|[\w+/=]{64}"
+# Vectors in a form that is not read, such as "tensor([0.1, 0.2])" or base 64.
+_NO_PROSE = r"[\[({]\W*\d+\.\d|\d\.\d+[,; ]+-?\d|^[\w+/=]{64,}$"
 
 
 def from_table(table: pd.DataFrame, path: Path, choices: Choices) -> Dataset:
@@ -33,6 +33,7 @@ def from_table(table: pd.DataFrame, path: Path, choices: Choices) -> Dataset:
     spoken_for = {plain(choice) for choice in (choices.label, choices.id) if choice}
     vectors = [name for name in lists if name not in taken and plain(name) not in spoken_for]
     rest = [name for name in names if name not in taken and name not in vectors]
+    vectors = [name for name in vectors if not likely("label", [name])]
     guessing = not wanted and not vectors
     label, like_labels = choices.pick("label", rest, path, table.__getitem__, guessing)
     id_, like_ids = choices.pick("id", rest, path, table.__getitem__, guessing)
@@ -48,7 +49,7 @@ def from_table(table: pd.DataFrame, path: Path, choices: Choices) -> Dataset:
     if len(wanted) == 1 and wanted[0] in lists:
         data, rivals = Dataset(_vectors(table[wanted], path)), [n for n in rest if n not in odd]
         is_sure = choices.features or _VECTOR_NAME.search(wanted[0])
-        if len(rivals) >= data.features.shape[1] and not is_sure:
+        if len(rivals) >= min(data.features.shape[1], 4) and not is_sure:
             raise ambiguous(path, "features", [wanted[0], ",".join(rivals)])
     else:
         data = Dataset(_numbers(table[wanted], path), feature_names=tuple(wanted))
@@ -84,7 +85,8 @@ def _holds_vectors(column: pd.Series) -> bool:
 def _is_note(column: pd.Series, label_is_known: bool) -> bool:
     cells = column.dropna()
     is_text = label_is_known and infer_dtype(cells.iloc[:9].tolist()) == "string"
-    return cells.empty or (is_text and not cells.str.contains(_NO_PROSE).any())
+    is_text = is_text and not cells.str.match(r"\W*\d").any()
+    return cells.empty or (is_text and cells.str.contains(_NO_PROSE).mean() < 0.5)
 
 
 def _vectors(table: pd.DataFrame, path: Path) -> np.ndarray:
@@ -118,7 +120,7 @@ def _numbers(table: pd.DataFrame, path: Path) -> np.ndarray:
             _THOUSANDS.sub(_digits, str(cell).translate(marks)) for cell in table[name].tolist()
         ]
         numbers[name] = pd.to_numeric(text, errors="coerce").astype(float)
-        if not any(map(NUMBER.fullmatch, text)):
+        if not any(map(NUMBER.fullmatch, text[:3])) and numbers[name].isna().mean() > 0.5:
             raise ValueError(
                 f"{path}: column {name!r} holds text, such as {table[name].iloc[0]!r:.40}. Say "
                 "what it is with --label, --id or --ignore (in Python, label=, id= or ignore=)."
