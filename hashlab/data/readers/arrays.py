@@ -172,7 +172,7 @@ def _assemble(
     if not choices.label and "train" in str(roles.get("label")) and "test" in wanted[0]:
         raise ambiguous(path, "label", names)
     # MATLAB code keeps items in columns as often as in rows; the labels' length tells which.
-    lengths = {n for name in (*sides_of, *likely("label", names)) for n in entries[name].shape}
+    lengths = {n for name in (*sides_of, *likely("label", entries)) for n in entries[name].shape}
     if (
         matlab
         and features.ndim == 2

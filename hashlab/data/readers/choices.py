@@ -11,7 +11,7 @@ import numpy as np
 _NAMES = {
     "label": r"(class|true|train)?(labels?|class(es)?|targets?|category)(id|name)?|y|gnd|species",
     "id": r"(item|image|img|doc|row|sample|file)?(ids?|names?|paths?)|file|key|uuid|index|idx|row",
-    "features": r"features?|feats?|fea|x|data|embeddings?|vectors?|train|base|descriptors?|images",
+    "features": r"fea(t|ture)?s?|x|data|emb(edding)?s?|vectors?|train|base|descriptors?|images",
 }
 # What pandas and R call the row numbers that they write.
 _UNNAMED = r"Unnamed: 0|__index_level_\d+__|column 1"

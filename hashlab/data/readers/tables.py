@@ -78,7 +78,8 @@ def _place(table: pd.DataFrame | pd.Series, row: Any, path: Path) -> str:
 
 
 def _holds_vectors(column: pd.Series) -> bool:
-    lists = [count_numbers(str(cell)) > 1 for cell in column.dropna().iloc[:9].tolist()]
+    cells, is_label = column.dropna().iloc[:9].tolist(), likely("label", [str(column.name)])
+    lists = [isinstance(c, list) if is_label else count_numbers(str(c)) > 1 for c in cells]
     return 2 * sum(lists) > len(lists) or bool(_VECTOR_NAME.search(str(column.name)))
 
 
