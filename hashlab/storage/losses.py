@@ -25,7 +25,8 @@ def refuse_losses(old: Contents, data: Dataset, digests: np.ndarray, reread: boo
 
     if not reread and (kinds := _kinds(old, data))[0] != kinds[1]:
         stop("the index holds {}, and this data has {}".format(*kinds))
-    if data.numbered and not old.numbered and "id" not in data.origin.choices:
+    has_no_ids = data.numbered and is_counter(data.ids) and "id" not in data.origin.choices
+    if has_no_ids and not old.numbered:
         stop(f"the index has ids such as {str(old.ids[0])!r}, and this data has none (see --id)")
     if 2 * gone.sum() > own.sum():
         stop(f"it would drop {gone.sum():,} of the index's {len(old):,} items")

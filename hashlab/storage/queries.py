@@ -88,8 +88,10 @@ def like_the_items(index: Contents, given: Any, choices: Choices, are_queries: b
 def remembered_for(index: Contents, given: Any) -> dict[str, Any]:
     """Return the index's choices. A second file's rows belong only to the data it came with."""
     is_same = isinstance(given, str | Path) and absolute(given) == index.source
-    sides = [role for role in ("label", "id") if not is_same and side_file(index.choices.get(role))]
-    earlier = {name: value for name, value in index.choices.items() if name not in sides}
+    unfit = [role for role in ("label", "id") if not is_same and side_file(index.choices.get(role))]
+    # Without titles to match, nothing would show that another file's first row is no header.
+    unfit += [] if is_same or index.feature_names else ["header"]
+    earlier = {name: value for name, value in index.choices.items() if name not in unfit}
     return earlier | {"metric": index.metric} if "metric" in earlier else earlier
 
 

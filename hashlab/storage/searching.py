@@ -99,15 +99,14 @@ def measure(index: Contents) -> None:
         shares = np.minimum(hits, wanted)[wanted > 0] / wanted[wanted > 0]
         return shares if 2 * len(shares) > len(probes) else np.zeros(1)
 
-    by_code = index.hamming.search(codes, depth)[1]
+    search = index.hamming.search
+    by_code = search(codes, depth)[1]  # past the ten that count, the probe stands in for the rest
     by_code = np.where(np.arange(depth) < copies[:, None] + 10, by_code, probes[:, None])
     found = nearest_among(vectors, X, by_code, depth, index.space)[0]
     index.code_recall, index.recall = float(recalls(found, copies, 10).mean()), 1.0
     index.shortlists, size = [], _SHORTEST
     while size <= _longest_useful(index) and len(index.shortlists) < len(_MEASURED_KS):
-        found = nearest(index, vectors, codes, min(depth, size), size, index.hamming.search, False)[
-            0
-        ]
+        found, _ = nearest(index, vectors, codes, min(depth, size), size, search, may_scan=False)
         k = _MEASURED_KS[len(index.shortlists)]
         usual, hard = (recalls(found, skipped, k) for skipped in (copies, near_copies))
         if all(r.mean() - 3 * r.std() / np.sqrt(len(r)) >= TARGET_RECALL for r in (usual, hard)):

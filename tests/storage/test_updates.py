@@ -201,3 +201,10 @@ def test_adding_a_longer_version_adds_only_its_new_rows(blobs):
 def test_an_added_subfolder_keeps_its_labels(photos):
     first = hl.build_index(photos, "i", "ITQ", descriptor="pixels")
     assert np.array_equal(hl.build_index(photos / "down", "i", add=True).labels, first.labels)
+
+
+def test_a_remembered_header_takes_no_row_from_another_file(blobs):
+    pd.DataFrame(blobs[0], columns=range(1, 25)).to_csv("t.csv", index=False)
+    np.savetxt("queries.csv", blobs[0][:9], delimiter=",")
+    index = hl.build_index("t.csv", "i", "ITQ", header=True)
+    assert index.search("queries.csv", k=1)["id"].tolist() == list(range(9))
