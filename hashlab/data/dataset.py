@@ -167,13 +167,16 @@ class Dataset:
         left_out = ", ".join(filter(None, [self.origin.left_out, left_out]))
         return replace(self, origin=self.origin._replace(left_out=left_out, **notes))
 
-    def summary(self) -> str:
-        """Say in one line what was read: items, features, and where labels and ids came from."""
+    def summary(self, n_features: int | None = None) -> str:
+        """Say in one line what was read: items, features, and where labels and ids came from.
+
+        `n_features` is for pictures whose descriptors are kept elsewhere.
+        """
         origin, n = self.origin, len(self)
-        width, source = self.features.shape[1], self.descriptor or origin.features
+        width, source = n_features or self.features.shape[1], self.descriptor or origin.features
         parts = [
             f"{n:,} item{'s' * (n != 1)}",
-            f"{width:,} features" * (width > 0) + f" from {source}" * bool(source),
+            f"{width:,} features" + f" from {source}" * bool(source),
             "no labels" if self.labels is None else f"labels from {origin.label or 'the data set'}",
             "row numbers as ids" if self.numbered else f"ids from {origin.id or 'the data set'}",
             "" if self.queries is None else f"{len(self.queries):,} queries",

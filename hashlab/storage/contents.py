@@ -56,6 +56,7 @@ class Contents:
     numbered: bool  # the ids are row numbers
     added: np.ndarray | None  # marks the items that came from another source
     revision: int  # of the descriptor
+    held_out: bool  # the fit did not see the items on which recall is measured
     shortlists: list[int]  # for up to 10 and up to 100 results, where they beat a scan
     recall: float | None
     code_recall: float | None

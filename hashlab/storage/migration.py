@@ -18,7 +18,6 @@ def migrated(content: dict[str, Any]) -> dict[str, Any]:
         return content | {"n_bits": content["n_bits"] + spare} if overflows else content
     model = content["model"]
     seeds = [model.get_params()[path] for path in parameter_paths(model, "random_state")]
-    # Nothing was measured, so a search scans the features until the next update.
     return content | {
         "seed": seeds[-1] if seeds and isinstance(seeds[-1], int) else 0,
         "source": "",
@@ -26,6 +25,8 @@ def migrated(content: dict[str, Any]) -> dict[str, Any]:
         "numbered": is_counter(_values(content["ids"])[:1000]),
         "added": None,
         "revision": 1,
+        # A fit saw up to 60,000 items, and recall measured on those would be too high.
+        "held_out": content["n_fitted"] >= 600_000,
         "shortlists": [],
         "recall": None,
         "code_recall": None,

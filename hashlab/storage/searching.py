@@ -82,6 +82,9 @@ def measure(index: Contents) -> None:
     A shortlist is the first of a growing series whose recall is clearly over the target. If that
     would take longer than a scan, there is none.
     """
+    if not index.held_out:
+        index.shortlists, index.recall, index.code_recall = [], 1.0, None
+        return
     probes, depth = probes_of(index.digests), min(_DEPTH, len(index))
     vectors, codes, X = np.asarray(index.features[probes]), index.codes[probes], index.features
     truth = nearest_by_scan(vectors, X, depth, index.space)[0]
@@ -118,7 +121,8 @@ def measure(index: Contents) -> None:
 def recall_in_words(index: Contents) -> str:
     """Say how a default search works, and how many of the true neighbours it finds."""
     if index.code_recall is None:
-        return "Recall was not measured; --refit does that."
+        scans = "Recall@10 is 1.000: a search scans the stored features. " * index.has_features
+        return f"{scans}The codes' recall can be measured only after --refit."
     alone = f"{index.code_recall:.3f} from the codes alone"
     if not index.has_features:
         return f"No features are stored. Recall@10 was measured as {alone}."

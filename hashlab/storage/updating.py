@@ -17,6 +17,8 @@ from .losses import refuse_losses
 from .searching import measure, probes_of
 from .streaming import encode_rows, fit_sample
 
+_OF_THE_MODEL = ("model", "n_fitted", "revision", "held_out", "shortlists", "recall", "code_recall")
+
 
 class Plan(NamedTuple):
     """What an update is asked to do.
@@ -114,9 +116,9 @@ def _taken_in(
         metric=settings.metric, folder=folder_of(data), digests=digests, n_fitted=0,
         feature_names=data.feature_names, seed=settings.seed, source=data.origin.source,
         choices=data.origin.choices, numbered=data.numbered, added=None, revision=REVISION,
-        shortlists=[], recall=None, code_recall=None,
+        held_out=True, shortlists=[], recall=None, code_recall=None,
     )  # fmt: skip
-    for name in ("model", "n_fitted", "revision", "shortlists", "recall", "code_recall"):
+    for name in _OF_THE_MODEL:
         setattr(index, name, getattr(old or index, name))
     return index, data, len(fresh_rows)
 
@@ -129,6 +131,7 @@ def _fit(index: Contents, labels: Any, plan: Plan) -> None:
         settings.check_distances(index.dataset())
     index.method, index.n_bits, index.seed, index.descriptor, index.metric, _ = settings
     index.model = fit_sample(plan.model, index.features, labels, settings, probes_of(index.digests))
+    index.held_out = True
     index.codes, index.n_fitted = np.empty((len(rows), -(-index.n_bits // 8)), np.uint8), len(rows)
     encode_rows(index.model, index.features, rows, index.codes, rows, plan.scheduler)
 

@@ -44,6 +44,7 @@ def test_update_of_a_folder_touches_only_what_changed(photos, tmp_path, monkeypa
         second, said = build(photos, tmp_path / "i")
     assert encoded == [2]
     assert "encoded 2, kept 38, dropped 2" in said
+    assert "40 items; 512 features from gist@32; labels from the subfolders" in said
     (photos / "broken.png").unlink()
     fresh = hl.read(photos, "gist@32")
     assert np.array_equal(second.ids, fresh.ids)

@@ -62,7 +62,7 @@ def test_an_index_of_format_1_updates_with_its_model(tmp_path):
     old = hl.load(shutil.copy(folder / "index.hashlab", tmp_path))
     new = hl.build_index(old.dataset().take(slice(1, None)), tmp_path / "index.hashlab")
     assert np.array_equal(new.codes, old.codes[1:])
-    assert (old.recall, new.recall) == (None, 1)
+    assert (old.recall, new.recall, new.code_recall) == (None, 1, None)  # its fit saw every item
 
 
 def test_an_index_of_format_1_still_stretches_deep_greys(tmp_path):
