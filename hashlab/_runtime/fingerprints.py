@@ -1,5 +1,6 @@
 """Digests by which caches recognise data, and the code that worked on it."""
 
+import hashlib
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -30,3 +31,9 @@ def source_fingerprint(*folders: str) -> str:
     paths = (path for folder in folders for path in (package / folder).rglob("*.*"))
     files = sorted(path for path in paths if path.suffix in (".py", ".html", ".js"))
     return fingerprint(*(np.fromfile(path, np.uint8) for path in files))
+
+
+def file_fingerprint(path: Path) -> str:
+    """Digest a file's bytes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]

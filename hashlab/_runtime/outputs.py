@@ -1,21 +1,19 @@
 """Exports, whose formats have no room to say who wrote them. A hidden file beside each does."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-import xxhash
-
 from .files import replacing
+from .fingerprints import file_fingerprint
 
 
 def check_ours(path: Path) -> None:
     """Raise unless `path` is free, or holds just what `writing` put there."""
     mark = _mark_of(path)
     if path.exists() and not (
-        path.is_file() and mark.is_file() and _digest(path) == mark.read_bytes()
+        path.is_file() and mark.is_file() and file_fingerprint(path).encode() == mark.read_bytes()
     ):
         raise FileExistsError(
             f"{path} exists, and hashlab did not write it as it is. Choose another name, or "
@@ -30,13 +28,8 @@ def writing(path: Path) -> Iterator[BinaryIO]:
     with replacing(path) as file:
         yield file
     with replacing(_mark_of(path)) as mark:
-        mark.write(_digest(path))
+        mark.write(file_fingerprint(path).encode())
 
 
 def _mark_of(path: Path) -> Path:
     return path.resolve().with_name(f".{path.resolve().name[:200]}.written")
-
-
-def _digest(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest().encode()  # type: ignore[arg-type]

@@ -1,6 +1,5 @@
 """From images to feature vectors."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ import xxhash
 from PIL import Image
 from tqdm.auto import tqdm
 
+from .._runtime.fingerprints import file_fingerprint
 from .._runtime.threads import run_all, spans, thread_count
 from .cnn import enlarge, load_network
 from .dataset import Dataset
@@ -191,8 +191,7 @@ def content_key(source: np.ndarray | Path) -> str:
     if isinstance(source, np.ndarray):
         return xxhash.xxh3_128_hexdigest(str(source.shape).encode() + source.tobytes())
     try:
-        with source.open("rb") as file:
-            return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return file_fingerprint(source)
     except OSError:
         return "0"  # decoding fails as well, and reports the cause
 

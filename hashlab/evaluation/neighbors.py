@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from .._runtime.checks import check_choice, check_integer
+from .._runtime.checks import check_integer
 from .._runtime.stages import stage
-from ..data.dataset import METRICS, Dataset
+from ..data.dataset import Dataset
 from .exact import Space, nearest_by_scan
 
 
@@ -35,7 +35,6 @@ def nearest_neighbors(
 
 def check_vectors(queries: Any, X: Any, metric: str) -> tuple[np.ndarray, np.ndarray]:
     """Return the queries and X as arrays of one width, in which every row has a distance."""
-    check_choice("metric", metric, METRICS)
     queries, X = (check_array(side, ensure_all_finite=False) for side in (queries, X))
     if queries.shape[1] != X.shape[1]:
         raise ValueError(f"The queries have {queries.shape[1]} features, but X has {X.shape[1]}.")

@@ -64,6 +64,8 @@ def like_the_items(index: Contents, given: Any, choices: Choices, are_queries: b
     Columns are matched by title where both sides have titles, and else by their order.
     """
     name = "The queries" if are_queries else "The added items"
+    if not isinstance(given, str | Path | pd.DataFrame | pd.Series):  # it has only one reading
+        return _fitted_to(index, as_dataset(given, choices), name)
     choices = replace(choices, metric=index.metric)
     earlier = remembered_for(index, given)
     # Another file may well lack the labels, or what was ignored, and still have the ids.

@@ -45,9 +45,12 @@ def updated(old: Contents | None, data: Dataset, plan: Plan) -> tuple[Contents, 
     guarded = old if plan.mode in ("update", "reread") else None
     if guarded:
         refuse_losses(guarded, data, digests, plan.mode == "reread")
-    if old and plan.mode != "add" and _is_outdated(old, data, digests, plan):
+    if old and plan.mode != "add" and _is_outdated(old, data, plan):
         old = None
-    index, data, n_encoded = _taken_in(data, digests, old, plan)
+    earlier = earlier_rows(digests, old.digests) if old else np.full(len(data), -1)
+    if plan.mode != "add" and earlier.max() < 0:  # a wholly new collection
+        old = None
+    index, data, n_encoded = _taken_in(data, digests, earlier, old, plan)
     if guarded and len(index) < len(digests):  # some pictures have proved unreadable
         refuse_losses(guarded, data, index.digests, False)
 
@@ -55,7 +58,7 @@ def updated(old: Contents | None, data: Dataset, plan: Plan) -> tuple[Contents, 
         if plan.keep_features and not old.has_features:
             raise ValueError("The index stores no features, and --add cannot bring them back.")
         index = joined(old, index, plan.folder)
-    elif guarded:
+    elif guarded and guarded.added is not None:
         index = with_added(index, guarded, plan.folder)
     if old is None or plan.refit or plan.settings != old.settings:
         _fit(index, data.labels if index.added is None else index.labels, plan)
@@ -72,23 +75,23 @@ def updated(old: Contents | None, data: Dataset, plan: Plan) -> tuple[Contents, 
     return index, data, f"{items}, {index.method} at {index.n_bits} bits: {done}."
 
 
-def _is_outdated(old: Contents, data: Dataset, digests: np.ndarray, plan: Plan) -> bool:
+def _is_outdated(old: Contents, data: Dataset, plan: Plan) -> bool:
     width = data.features.shape[1]
     changed = plan.refit or plan.settings != old.settings or width not in (0, old.n_features)
     outgrown = old.n_fitted < 1000 and len(data) >= 10 * old.n_fitted
     lacks_features = plan.keep_features and not width and not old.has_features
-    return changed or outgrown or lacks_features or earlier_rows(digests, old.digests).max() < 0
+    return changed or outgrown or lacks_features
 
 
 def _taken_in(
-    data: Dataset, digests: np.ndarray, old: Contents | None, plan: Plan
+    data: Dataset, digests: np.ndarray, earlier: np.ndarray, old: Contents | None, plan: Plan
 ) -> tuple[Contents, Dataset, int]:
     """Describe and encode the items that `old` does not have; without it, only describe them.
 
-    Returns the items' contents, the data less any unreadable pictures, and how many were new.
+    `earlier` has each item's row in `old`, or -1. Returns the items' contents, the data less any
+    unreadable pictures, and how many were new.
     """
     settings, features = plan.settings, data.features
-    earlier = earlier_rows(digests, old.digests) if old else np.full(len(data), -1)
     news, fresh_rows = data, np.flatnonzero(earlier < 0)
     if not features.shape[1]:
         news = replace(data.take(fresh_rows) if old else data, descriptor=settings.descriptor)
@@ -118,8 +121,8 @@ def _taken_in(
         choices=data.origin.choices, numbered=data.numbered, added=None, revision=REVISION,
         held_out=True, shortlists=[], recall=None, code_recall=None,
     )  # fmt: skip
-    for name in _OF_THE_MODEL:
-        setattr(index, name, getattr(old or index, name))
+    if old:
+        index = replace(index, **{name: getattr(old, name) for name in _OF_THE_MODEL})
     return index, data, len(fresh_rows)
 
 
