@@ -39,15 +39,18 @@ def joined(old: Contents, new: Contents, folder: Path | None) -> Contents:
     return _one_after_another(old, ~are_among(old.ids, new.ids), replace(new, added=added), folder)
 
 
-def with_added(index: Contents, old: Contents, folder: Path | None) -> Contents:
-    """Return `index`, and then those of the items added to `old` that it does not have itself."""
+def with_added(index: Contents, old: Contents, reread: bool, folder: Path | None) -> Contents:
+    """Return `index`, and then those of the items added to `old` that it does not have itself.
+
+    If its source was `reread` with other choices, their stored features may be other columns.
+    """
     apart = added_of(old) & (earlier_rows(old.digests, index.digests) < 0)
     taken = apart & are_among(old.ids, index.ids)
     if not (apart := apart if index.numbered else apart & ~taken).any():
         return index
     if index.numbered and taken.any():
         stop(f"its rows would take the numbers of {taken.sum():,} added items", or_add=False)
-    same_features = index.descriptor == old.descriptor and old.has_features
+    same_features = index.descriptor == old.descriptor and old.has_features and not reread
     if index.model is None and not (same_features and index.features.shape[1] == old.n_features):
         stop(f"{apart.sum():,} added items cannot be encoded anew from the index", or_add=False)
     extra = without(old, ~apart)

@@ -59,7 +59,7 @@ def updated(old: Contents | None, data: Dataset, plan: Plan) -> tuple[Contents, 
             raise ValueError("The index stores no features, and --add cannot bring them back.")
         index = joined(old, index, plan.folder)
     elif guarded and guarded.added is not None:
-        index = with_added(index, guarded, plan.folder)
+        index = with_added(index, guarded, plan.mode == "reread", plan.folder)
     if old is None or plan.refit or plan.settings != old.settings:
         _fit(index, data.labels if index.added is None else index.labels, plan)
         done = "fitted the model and encoded all"

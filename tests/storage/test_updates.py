@@ -208,3 +208,10 @@ def test_a_remembered_header_takes_no_row_from_another_file(blobs):
     np.savetxt("queries.csv", blobs[0][:9], delimiter=",")
     index = hl.build_index("t.csv", "i", "ITQ", header=True)
     assert index.search("queries.csv", k=1)["id"].tolist() == list(range(9))
+
+
+def test_added_items_never_keep_other_columns_of_the_same_number(table):
+    hl.build_index("old.csv", "i", "ITQ", id="sku", features="f0,f1")
+    hl.build_index("new.csv", "i", add=True)
+    with pytest.raises(ValueError, match=r"40 added items.*--replace"):
+        hl.build_index("old.csv", "i", features="f2,f3")
