@@ -79,6 +79,7 @@ def test_notebook_1_stays_whole_through_each_slider_and_reload(visit, mnist, tmp
         board = page.locator(".board")
         expected = expected_headline(mnist, method, **settings | own)
         expect(headline(board, method)).to_have_text(expected)
+        assert float(expected.split()[1]) > 0.3  # chance is 0.1
         expect(board.locator(".curves .current")).to_have_text(stop)
         expect(board.locator(".curves .point")).to_have_count(n_points)
         expect(board.locator(".curves .curve")).to_have_count(4)
