@@ -34,6 +34,7 @@ def test_from_a_folder_to_an_export(hashlab, photos, tmp_path):
     )
     assert "Error" not in out
     assert "Recommendation" in (tmp_path / "hashlab-compare.html").read_text()
+    assert "<pre>hashlab index " in (tmp_path / "hashlab-compare.html").read_text()
     assert "40 items" in hashlab("index", photos, "photos.hashlab", "--descriptor", "gist@32")
     results = json.loads(
         hashlab("search", "photos.hashlab", photos / "down/05.png", "-k", 3, "--json")

@@ -81,7 +81,10 @@ class Comparison:
 
     def _repr_html_(self) -> str:
         shown = readable(self.table, _COLUMNS).to_html(index=False, border=0)
-        advice = "".join(f"<p>{escape(line)}</p>" for line in self.recommendation.splitlines())
+        advice = "".join(
+            f"<pre>{line}</pre>" if line.startswith("    ") else f"<p>{line}</p>"
+            for line in escape(self.recommendation).splitlines()
+        )
         return f"{shown}<p><small>{escape(self.table['protocol'].iloc[0])}.</small></p>{advice}"
 
 
