@@ -6,6 +6,7 @@ dependencies:
   - python>=3.11
   - pip
   - anywidget>=0.9
+  - bokeh>=3.7,<3.10
   - cachetools>=5.3
   - filelock>=3.13
   - h5py>=3.11
@@ -14,11 +15,11 @@ dependencies:
   - jupyterlab>=4.2
   - lazy-loader>=0.4
   - mlxtend>=0.23
-  - numba>=0.61
+  - numba>=0.61,<0.69
   - numpy>=2.0
   - opentsne>=1.0.2
   - pandas>=2.2
-  - panel>=1.9
+  - panel>=1.9,<1.10
   - pillow>=11.3
   - pillow-heif>=1.0
   - platformdirs>=4

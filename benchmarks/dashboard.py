@@ -16,7 +16,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import normalize
 
 import hashlab as hl
-from hashlab.lab.settings import DEFAULTS, LADDERS, SLIDERS
+from hashlab.lab.compute.settings import DEFAULTS, LADDERS, SLIDERS
 from hashlab.plots.theme import TITLES
 from tests.browser import SERVE, chromium_path, serving, wait_until_whole
 
@@ -30,11 +30,8 @@ const roots = (root) => [root, ...[...root.querySelectorAll("div")].flatMap(
 const all = (selector) => roots(document).flatMap((root) => [...root.querySelectorAll(selector)])
 const frame = () => new Promise(requestAnimationFrame)
 """
-WHOLE = f"""async () => {{ {PRELUDE}
-    const has = (selector, count) => all(selector).length === count
-    const scored = () => all(".hl-title b").filter((score) => score.textContent).length === 4
-    while (!(scored() && has(".point", 15) && has(".level", 1) && has(".query", 2)))
-        await new Promise((resume) => setTimeout(resume, 40))
+SCORED = f"""async () => {{ {PRELUDE}
+    while (all(".hl-code").length < 3) await new Promise((resume) => setTimeout(resume, 40))
     await frame()
 }}"""
 MOVE = f"""async ([title, place]) => {{ {PRELUDE}
@@ -72,25 +69,26 @@ def wait_until_quiet(process):
 
 
 def launch(browser, data, cache):
-    """Time the command to the whole page, and to the scores of a slider that is moved at once."""
+    """Time the command to the first scores, and to those of a slider that is then moved."""
     with browser.new_page() as page:  # a new profile, with no script in its cache
         time.sleep(1)
         start = time.perf_counter()
         with server(cache, data) as (url, _):
             page.goto(url, wait_until="commit")
-            page.evaluate(WHOLE)
-            whole = time.perf_counter() - start
-            time.sleep(0.1)
+            page.evaluate(SCORED)
+            scored = time.perf_counter() - start
             move(page, "n_neighbors", 8)
-            return whole, time.perf_counter() - start
+            answered = time.perf_counter() - start
+            page.get_by_text("Higher is better").wait_for(timeout=300_000)  # so the curves are kept
+            return scored, answered
 
 
 def launches(browser, data):
     with TemporaryDirectory() as cache:
-        first = launch(browser, data, cache)[0]
-        whole, answered = zip(*(launch(browser, data, cache) for _ in range(5)), strict=True)
-    span = f"{duration(median(whole))} ({min(whole):.2f} to {max(whole):.2f})"
-    row(data, duration(first), span, duration(median(answered)))
+        first = launch(browser, data, cache)[1]
+        scored, answered = zip(*(launch(browser, data, cache) for _ in range(5)), strict=True)
+    span = f"{duration(median(answered))} ({min(answered):.2f} to {max(answered):.2f})"
+    row(data, duration(first), span, duration(median(scored)))
 
 
 def slider_times(browser, data, name, ahead):
@@ -177,7 +175,7 @@ def main():
         browser = playwright.chromium.launch(executable_path=chromium_path())
         with TemporaryDirectory() as cache:
             launch(browser, "mnist-5k", cache)  # compiles, if this is a new install
-        header("Data", "First launch", "Second launch", "To the first slider's scores")
+        header("Data", "First launch", "Rehearsed", "Of that, to the first scores")
         for data in ("mnist-5k", "mnist"):
             launches(browser, data)
         header("Data", "Slider", "Fitted on release", "After a pause", "Refit from parts")

@@ -46,9 +46,9 @@ def serve(
     options = _reading(locals(), "metric", "standardize")
     gc.disable()  # until the server has made its imports, of which collecting takes a tenth
     try:
-        from .lab.server import serve
+        from .lab.server import app as server
 
-        serve(data, descriptor, options, address, port, allow_host or [], show, ahead)
+        server.serve(data, descriptor, options, address, port, allow_host or [], show, ahead)
     finally:
         gc.enable()
 
@@ -143,8 +143,8 @@ def search(
 ) -> None:
     """Show similar items, or groups of near-duplicates."""
     from .data.readers.choices import Choices
+    from .index.saving import load_index
     from .reports.output import check_report_path
-    from .storage.saving import load_index
 
     if duplicates == (query is not None):
         raise ValueError("Give either a QUERY or --duplicates.")
@@ -176,9 +176,9 @@ def export(
     out: opt.Out, file: opt.File = None, format: opt.Format = None, overwrite: opt.Overwrite = False
 ) -> None:
     """Write the codes for NumPy, faiss, pgvector, CSV or Parquet."""
+    from .index.export import WRITERS, format_of
+    from .index.saving import load_index
     from .storage.archive import file_of
-    from .storage.export import WRITERS, format_of
-    from .storage.saving import load_index
 
     items, format = load_index(out), format_of(format or (file.suffix if file else "csv"))
     if file is None and format in ("csv", "pgvector"):

@@ -47,6 +47,13 @@ def serving(*command, **options):
         server.wait(30)
 
 
+def wait_until(holds):
+    deadline = time.monotonic() + 60
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
 def headline(page, method):
     """The mAP beside a method's results, unless it is out of date."""
     return page.locator(f'.hl-strip[data-method="{method}"]:not(.stale) .hl-title b')
@@ -57,10 +64,24 @@ def expected_headline(split, method, **params):
     return f"mAP {split.score(model, recall=False).map:.3f}"
 
 
+def points_of(page):
+    """The points on the curves, without those of the legend."""
+    return page.locator(".curves .scatterlayer .point")
+
+
+def point_at(page, stop):
+    """Move the mouse over one of a slider's stops on the curves; return the scores shown there."""
+    plot = page.locator(".curves .nsewdrag").last
+    plot.scroll_into_view_if_needed()
+    tick = page.locator(".curves .xtick").get_by_text(stop, exact=True).last.bounding_box()
+    page.mouse.move(tick["x"] + tick["width"] / 2, plot.bounding_box()["y"] + 30, steps=3)
+    return page.locator(".curves .hoverlayer .legendtext")
+
+
 def wait_until_whole(page, n_points=15):
     """Wait for the first screen's results, curves and both maps."""
     expect(page.locator(".hl-strip:not(.stale) .hl-code")).to_have_count(3)
-    expect(page.locator(".curves .point")).to_have_count(n_points)
+    expect(points_of(page)).to_have_count(n_points)
     expect(headline(page, "Exact search")).to_contain_text("mAP")
     expect(page.locator(".map .query")).to_have_count(2)
     expect(page.get_by_text(re.compile("Drawing the map|Computing"))).to_have_count(0)

@@ -3,7 +3,7 @@ import pandas as pd
 from IPython.core.formatters import DisplayFormatter
 
 import hashlab as hl
-from hashlab.lab.menu import families
+from hashlab.methods.registry import METHODS
 from hashlab.plots.theme import marker_of
 
 
@@ -38,7 +38,7 @@ def test_scores_display_with_their_protocol(digits):
 
 
 def test_each_offered_method_has_a_look_of_its_own():
-    names = ["Exact search", *(name for family in families().values() for name in family)]
+    names = ["Exact search", *METHODS]
     assert len({str(marker_of(name)) for name in names}) == len(names)
     assert "star" not in {marker_of(name)["symbol"] for name in names}  # it marks the query
 

@@ -5,6 +5,8 @@ from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 
 def check_integer(name: str, value: Any, low: int = 1, high: int | None = None) -> int:
     """Return `value` if it is an integer from `low` to `high`."""
@@ -39,3 +41,28 @@ def check_rows(name: str, needed: int, n_rows: int) -> None:
         raise ValueError(
             f"{name}={needed} needs at least {needed} training rows, got n_samples={n_rows}."
         )
+
+
+def check_label_matrix(labels: np.ndarray) -> None:
+    """Raise unless a matrix of labels holds only 0 and 1."""
+    if (wrong := ~np.isin(labels, (0, 1))).any():
+        raise ValueError(
+            f"A label matrix has a column for each class and holds 0 and 1, got {labels[wrong][0]}."
+        )
+
+
+class NotFiniteError(ValueError):
+    """A feature is NaN or infinite."""
+
+    def __init__(self, value: float, row: int, column: int) -> None:
+        super().__init__(value, row, column)
+
+    def __str__(self) -> str:
+        value, row, column = self.args
+        name = "NaN" if np.isnan(value) else f"infinity ({value})"
+        return f"X contains {name} in row {row}, column {column}; features must be finite."
+
+    def moved(self, rows: Any) -> "NotFiniteError":
+        """Return the error for the array that the checked rows were taken from."""
+        value, row, column = self.args
+        return NotFiniteError(value, int(rows[row]), column)

@@ -1,19 +1,23 @@
 """Writing a file so that it is either whole or as it was before."""
 
 import glob
+import gzip
 import os
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 
 @contextmanager
-def replacing(path: Path, release: Callable[[Path], None] = lambda _: None) -> Iterator[BinaryIO]:
+def replacing(
+    path: Path, release: Callable[[Path], None] = lambda _: None, durable: bool = True
+) -> Iterator[BinaryIO]:
     """Yield a new file that takes the place of `path` once the block has ended without error.
 
     Windows cannot replace a file that is open or mapped; `release` is then asked to let go of it.
+    Unless the file is `durable`, a power cut may leave it damaged.
     """
     path = path.resolve()
     partial = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.partial")
@@ -23,7 +27,8 @@ def replacing(path: Path, release: Callable[[Path], None] = lambda _: None) -> I
                 partial.chmod(path.stat().st_mode)
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                os.fsync(file.fileno())
         with suppress(PermissionError):
             partial.replace(path)
             return
@@ -43,3 +48,9 @@ def remove_partials(path: Path) -> None:
     path = path.resolve()
     for partial in path.parent.glob(f".{glob.escape(path.name[:100])}.{'[0-9a-f]' * 8}.partial"):
         partial.unlink(missing_ok=True)
+
+
+def open_text(path: Path) -> IO[str]:
+    """Open UTF-8 text, gzipped if its name says so."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    return opener(path, "rt", encoding="utf-8-sig")  # type: ignore[operator]

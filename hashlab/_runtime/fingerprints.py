@@ -1,7 +1,6 @@
 """Digests by which caches recognise data, and the code that worked on it."""
 
 import hashlib
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,15 +21,6 @@ def fingerprint(*values: Any) -> str:
             plain = value.tolist() if isinstance(value, np.ndarray) else value
             digest.update(f"{plain!r};".encode())
     return digest.hexdigest()
-
-
-@cache
-def source_fingerprint(*folders: str) -> str:
-    """Digest the source files in some of the package's folders."""
-    package = Path(__file__).parents[1]
-    paths = (path for folder in folders for path in (package / folder).rglob("*.*"))
-    files = sorted(path for path in paths if path.suffix in (".py", ".html", ".js"))
-    return fingerprint(*(np.fromfile(path, np.uint8) for path in files))
 
 
 def file_fingerprint(path: Path) -> str:

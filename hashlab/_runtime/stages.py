@@ -1,30 +1,24 @@
-"""Reuse of costly fitting stages between models that would compute the same thing."""
+"""Reuse of costly fitting stages between models, and timing that is fair despite it."""
 
 import copy
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from .clock import stopwatch
+from numba.core import event
+
 from .fingerprints import fingerprint
 from .memo import Memo
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-
-@dataclass
-class Usage:
-    """One ``with`` block's use of a cache, and how long the stages it reused had taken."""
-
-    cache: "StageCache"
-    seconds_saved: float = 0
-
-
-_active: ContextVar[Usage | None] = ContextVar("stage_cache", default=None)
+_active: ContextVar[Memo | None] = ContextVar("stage_cache", default=None)
+# The seconds that this thread's reused stages had taken, over all time.
+_spared: ContextVar[float] = ContextVar("spared", default=0)
 
 
 class StageCache:
@@ -40,6 +34,8 @@ class StageCache:
 
     Examples
     --------
+    >>> import hashlab as hl
+    >>> X = hl.datasets.load("digits").features
     >>> with hl.StageCache().use():  # one k-means and one t-SNE serve all three
     ...     models = [hl.IMH(n_neighbors=k, random_state=0).fit(X) for k in (2, 5, 10)]
     """
@@ -48,27 +44,16 @@ class StageCache:
         self._memo = Memo(max_bytes)
 
     @contextmanager
-    def use(self) -> Iterator[Usage]:
+    def use(self) -> Iterator[None]:
         """Let the fits in this thread's ``with`` block use the cache."""
-        token = _active.set(usage := Usage(self))
+        token = _active.set(self._memo)
         try:
-            yield usage
+            yield
         finally:
             _active.reset(token)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._memo.max_bytes,)  # another process starts with an empty one
-
-    def _get(self, key: str, compute: Callable[[], Result], usage: Usage) -> Result:
-        def timed() -> tuple[Result, float]:
-            with stopwatch() as watch:
-                result = compute()
-            usage.seconds_saved -= watch.seconds  # spent and not saved; added back below
-            return result, watch.seconds
-
-        result, seconds = self._memo.get(key, timed)
-        usage.seconds_saved += seconds
-        return copy.deepcopy(result)
 
 
 def stage(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -76,11 +61,19 @@ def stage(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
 
     @wraps(function)
     def staged(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        usage = _active.get()
-        if usage is None:
+        if (memo := _active.get()) is None:
             return function(*args, **kwargs)
-        name = f"{function.__module__}.{function.__qualname__}"
-        key = fingerprint(name, *args, *kwargs, *kwargs.values())
-        return usage.cache._get(key, lambda: function(*args, **kwargs), usage)
+        key = fingerprint(function.__module__, function.__name__, *args, *kwargs, *kwargs.values())
+        (result, seconds), spent = timed(memo.get, key, lambda: timed(function, *args, **kwargs))
+        _spared.set(_spared.get() + max(seconds - spent, 0))
+        return copy.deepcopy(result)
 
     return staged
+
+
+def timed(function: Callable[..., Result], *args: Any, **kwargs: Any) -> tuple[Result, float]:
+    """Return a call's result, and the seconds that it takes with no stage reused or compiled."""
+    compiling, start = [0.0], time.perf_counter() + _spared.get()
+    with event.install_timer("numba:compiler_lock", compiling.append):
+        result = function(*args, **kwargs)
+    return result, max(time.perf_counter() + _spared.get() - start - sum(compiling), 0)

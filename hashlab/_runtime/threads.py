@@ -7,11 +7,13 @@ process when two threads enter it at once.
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
-from threading import Event
+from threading import Event, Lock
 from typing import Any, TypeVar
+
+from threadpoolctl import OpenBLASController, ThreadpoolController, threadpool_limits
 
 from .checks import check_integer
 
@@ -56,7 +58,6 @@ def set_threads(n_threads: int | None) -> None:
         None restores the default: ``OMP_NUM_THREADS`` if set, else every usable core.
     """
     import sklearn.neighbors  # noqa: F401  (a library must be loaded before it can be limited)
-    from threadpoolctl import threadpool_limits
 
     global _limit
     _limit = None if n_threads is None else check_integer("n_threads", n_threads)
@@ -109,8 +110,12 @@ def run_all(function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[R
             failed.set()
             raise
 
+    def help() -> None:
+        with serial_blas if serial_blas.users else nullcontext():
+            work()
+
     pool = _pool(os.getpid(), thread_count())
-    helpers = [pool.submit(work) for _ in range(min(thread_count(), len(tasks)) - 1)]
+    helpers = [pool.submit(help) for _ in range(min(thread_count(), len(tasks)) - 1)]
     try:
         work()
     finally:
@@ -119,3 +124,45 @@ def run_all(function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[R
     for helper in started:
         helper.result()
     return results
+
+
+class _SerialBlas:
+    """Keeps BLAS and LAPACK on one thread, for as long as any thread is inside a ``with`` block.
+
+    Their threads share a sum out by their number, which moves its last digit, and methods such as
+    t-SNE magnify that. `parts.products` spreads large products in a way that changes no digit.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self.users, self._before = Lock(), 0, list[int]()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._before = self._before if self.users else [b.num_threads for b in _blas()]
+            self.users += 1
+            _limit_blas([1] * len(self._before))  # in each thread, as MKL's limit is by thread
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self.users -= 1
+            if not self.users:
+                _limit_blas(self._before)
+
+
+@cache
+def _blas() -> list[Any]:
+    import scipy.linalg  # noqa: F401  (it brings a second BLAS)
+
+    return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+def _limit_blas(counts: list[int]) -> None:
+    # From threadpoolctl 3.8, OpenBLAS's limit is otherwise left to the thread that set it first.
+    release = getattr(OpenBLASController, "clear_controlling_thread", lambda force: None)
+    release(force=True)
+    for library, count in zip(_blas(), counts, strict=True):
+        library.set_num_threads(count)
+    release(force=True)
+
+
+serial_blas = _SerialBlas()

@@ -1,10 +1,13 @@
 """A fixed set of codes, with the search structures that it builds when they pay."""
 
+from typing import Any
+
 import numpy as np
 
 from .._runtime.jit import read_only
 from .._runtime.threads import run_all, spans, thread_count
 from .lookup import MAX_ROWS, PartTables
+from .matches import Matches
 from .packing import as_words
 from .planes import TILE, to_tiles
 from .scan import Scan
@@ -16,6 +19,7 @@ _KEEP_TILES_BYTES = 2**28
 _LOOKUP_BYTES = 1000
 _MAX_CANDIDATES = 2**25
 _SAMPLE_STEP = 61
+_QUERY_BATCH = 4096
 
 
 class Database:
@@ -43,7 +47,26 @@ class Database:
         known = self._tiles.copy()
         return {rows: known[rows] for rows in known if rows[1] - rows[0] == self._segment_rows}
 
-    def top(
+    def search(self, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the distances and rows of the k nearest codes; k is at most their number."""
+        shape = (len(queries), k)
+        distances, rows = np.empty(shape, np.int32), np.empty(shape, np.int64)
+        for batch in spans(len(queries), _QUERY_BATCH):
+            self._top(queries[batch], distances[batch], rows[batch])
+        return distances, rows
+
+    def within(self, queries: np.ndarray, radius: int) -> Matches:
+        """Return all rows at a distance of at most `radius` from each query."""
+        batches = spans(len(queries), _QUERY_BATCH) or [slice(0)]
+        parts = [self._within(queries[batch], min(radius, self.n_bits)) for batch in batches]
+        counts, distances, rows = (
+            parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+        )
+        offsets = np.zeros(len(queries) + 1, np.int64)
+        np.cumsum(counts, out=offsets[1:])
+        return Matches(offsets, rows, distances)
+
+    def _top(
         self, queries: np.ndarray, distances: np.ndarray, rows: np.ndarray, guess: bool = True
     ) -> None:
         """Fill `distances` and `rows`, of shape (n_queries, k), with each query's nearest.
@@ -58,7 +81,7 @@ class Database:
         scan.finish(distances.ravel(), rows.ravel())
         if guess and (short := scan.short()).any():
             again = distances[short], rows[short]
-            self.top(read_only(queries[short]), *again, guess=False)
+            self._top(read_only(queries[short]), *again, guess=False)
             distances[short], rows[short] = again
 
     def _guess_radii(self, queries: np.ndarray, k: int) -> np.ndarray:
@@ -67,7 +90,7 @@ class Database:
         expected = k / _SAMPLE_STEP
         shape = (len(queries), int(expected + 2 * expected**0.5) + 2)
         distances = np.empty(shape, np.int32)
-        self._sample.top(queries, distances, np.empty(shape, np.int64), guess=False)
+        self._sample._top(queries, distances, np.empty(shape, np.int64), guess=False)
         return distances[:, -1].astype(np.int64)
 
     def scan(self, queries: np.ndarray, wanted: np.ndarray | None, radii: np.ndarray) -> Scan:
@@ -88,7 +111,7 @@ class Database:
                 scan.feed(sliced[rows] if rows in sliced else self._tiles[rows], *rows)
         return scan
 
-    def within(self, queries: np.ndarray, radius: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _within(self, queries: np.ndarray, radius: int) -> tuple[np.ndarray, ...]:
         """Return (matches a query, distances, rows), from the tables or a scan: the cheaper."""
         affordable = min(len(queries) * self.codes.nbytes // _LOOKUP_BYTES, _MAX_CANDIDATES)
         tables = self._tables_for(radius, len(queries))
@@ -102,6 +125,9 @@ class Database:
 
     def _slice(self, rows: tuple[int, int]) -> np.ndarray:
         return to_tiles(self.codes[slice(*rows)])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.codes, {})  # what was built is quicker to build than to send
 
     def _tables_for(self, radius: int, n_queries: int) -> PartTables | None:
         tables = self._tables

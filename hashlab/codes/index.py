@@ -9,16 +9,14 @@ from numpy.typing import ArrayLike
 
 from .._runtime.checks import check_choice, check_integer
 from .._runtime.cluster import is_dask
-from .._runtime.threads import spans
 from .database import Database
 from .formats import import_codes, with_length
 from .matches import Matches
 from .packing import as_words, check_codes
+from .sharded import ShardedIndex
 from .spherical import spherical_search
 
 DISTANCES = ("hamming", "spherical")
-
-_QUERY_BATCH = 4096
 
 
 class HammingIndex:
@@ -51,8 +49,6 @@ class HammingIndex:
 
     def __new__(cls, codes: Any, *args: Any, **kwargs: Any) -> Any:
         if is_dask(codes):
-            from .sharded import ShardedIndex
-
             return ShardedIndex(codes, *args, **kwargs)
         return super().__new__(cls)
 
@@ -102,15 +98,12 @@ class HammingIndex:
         rows : int64 array of shape (n_queries, min(k, n))
             Nearest first.
         """
+        check_choice("distance", distance, DISTANCES)
         database, words = self._database, self._words(queries)
         k = min(check_integer("k", k), len(database.codes))
-        if distance != "hamming":
-            check_choice("distance", distance, DISTANCES)
+        if distance == "spherical":
             return spherical_search(words, as_words(database.codes), k)
-        distances, rows = np.empty((len(words), k), np.int32), np.empty((len(words), k), np.int64)
-        for batch in spans(len(words), _QUERY_BATCH):
-            database.top(words[batch], distances[batch], rows[batch])
-        return distances, rows
+        return database.search(words, k)
 
     def within(self, queries: ArrayLike, radius: int = 2) -> Matches:
         """Find all rows at a distance of at most `radius` from each query.
@@ -128,16 +121,7 @@ class HammingIndex:
         matches : Matches
             ``matches[i]`` holds the rows for query i, nearest first.
         """
-        database, words = self._database, self._words(queries)
-        radius = min(check_integer("radius", radius, 0), database.n_bits)
-        batches = spans(len(words), _QUERY_BATCH) or [slice(0)]
-        parts = [database.within(words[batch], radius) for batch in batches]
-        counts, distances, rows = (
-            parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
-        )
-        offsets = np.zeros(len(words) + 1, np.int64)
-        np.cumsum(counts, out=offsets[1:])
-        return Matches(offsets, rows, distances)
+        return self._database.within(self._words(queries), check_integer("radius", radius, 0))
 
     def _words(self, queries: ArrayLike) -> np.ndarray:
         return as_words(self._packed(queries, "The queries"))

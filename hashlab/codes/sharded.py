@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from .._runtime.checks import check_integer
 from .._runtime.cluster import is_dask
-from .index import HammingIndex
+from .database import Database
 from .matches import Matches
-from .packing import check_codes, check_length
+from .packing import as_words, check_codes, check_length
 
 _SHARD_BYTES = 2**25
 _MERGE_WIDTH = 8
@@ -43,7 +43,7 @@ class ShardedIndex:
         rows = min(_SHARD_BYTES // codes.shape[1], max(1, -(-len(codes) // 16)))
         codes = codes.rechunk((max(rows, *codes.chunks[0]), -1))
         self._first_rows = np.cumsum([0, *codes.chunks[0]]).tolist()
-        shards = [dask.delayed(HammingIndex)(block) for block in codes.to_delayed().ravel()]
+        shards = [dask.delayed(_shard)(block) for block in codes.to_delayed().ravel()]
         self._shards = dask.persist(*shards, scheduler=client)
 
     def search(self, queries: ArrayLike, k: int = 10) -> tuple[np.ndarray, np.ndarray]:
@@ -74,8 +74,12 @@ class ShardedIndex:
         )
 
 
-def _top(shard: HammingIndex, queries: np.ndarray, k: int, first: int) -> tuple[np.ndarray, ...]:
-    distances, rows = shard.search(queries, k)
+def _shard(codes: np.ndarray) -> Database:
+    return Database(check_codes(codes, "codes"), {})
+
+
+def _top(shard: Database, queries: np.ndarray, k: int, first: int) -> tuple[np.ndarray, ...]:
+    distances, rows = shard.search(as_words(queries), min(k, len(shard.codes)))
     return distances, rows + first
 
 
@@ -86,8 +90,8 @@ def _merge_top(k: int, *parts: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...]
     return np.take_along_axis(distances, best, 1), np.take_along_axis(rows, best, 1)
 
 
-def _near(shard: HammingIndex, queries: np.ndarray, radius: int, first: int) -> Matches:
-    matches = shard.within(queries, radius)
+def _near(shard: Database, queries: np.ndarray, radius: int, first: int) -> Matches:
+    matches = shard.within(as_words(queries), radius)
     return Matches(matches.offsets, matches.rows + first, matches.distances)
 
 

@@ -1,13 +1,15 @@
 """The container for a collection of items."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._runtime.checks import check_choice
+from .._runtime.fingerprints import fingerprint
 from .._runtime.threads import spans
 
 METRICS = ("euclidean", "cosine")
@@ -39,11 +41,12 @@ class Dataset:
         A name for each item; by default its row number.
     name : str
     class_names : tuple of str
-        Names for integer labels, if they have any.
+        Names for integer labels, or for the columns of a label matrix, if they have any.
     descriptor : str or None
         How the features were computed from the images.
     queries : array of shape (n_queries, n_features) or None
-        The data set's own queries, which are not among the items.
+        The data set's own queries, which are not among the items. To give them labels, pass a
+        `Dataset`.
     metric : {"euclidean", "cosine"}
         What makes two items near, unless a call says otherwise.
     feature_names : tuple of str
@@ -52,6 +55,10 @@ class Dataset:
         What `read` did; `summary` puts it in words.
     numbered : bool
         Whether the ids are only row numbers, as none were given.
+    train : Dataset or None
+        The data set's own training set.
+    query_set : Dataset or None
+        The `queries` with their labels, images and ids.
     """
 
     features: np.ndarray
@@ -61,28 +68,40 @@ class Dataset:
     name: str = "data"
     class_names: tuple[str, ...] = ()
     descriptor: str | None = None
-    queries: np.ndarray | None = None
+    queries: Any = None
     metric: str = "euclidean"
     feature_names: tuple[str, ...] = ()
     origin: Origin = field(default_factory=Origin)
     numbered: bool = False
+    train: "Dataset | None" = None
+    query_set: "Dataset | None" = None
 
     def __post_init__(self) -> None:
         if hasattr(self.features, "toarray"):
             raise ValueError("features is a sparse matrix; pass features.toarray().")
         check_choice("metric", self.metric, METRICS)
         titles = self.feature_names or getattr(self.features, "columns", ())
-        object.__setattr__(self, "feature_names", titles_of(titles))
-        for name in ("features", "labels", "ids", "queries"):
+        put = partial(object.__setattr__, self)
+        put("feature_names", titles_of(titles))
+        if hasattr(self.labels, "toarray"):
+            put("labels", self.labels.toarray())  # type: ignore[union-attr]
+        for name in ("features", "labels", "ids"):
             if getattr(self, name) is not None:
-                object.__setattr__(self, name, np.asanyarray(getattr(self, name)))
+                put(name, np.asanyarray(getattr(self, name)))
+        if self.labels is not None and self.labels.shape[1:] == (1,):
+            put("labels", self.labels[:, 0])
+        if self.queries is None or isinstance(self.queries, Dataset):
+            put("query_set", self.queries)
+        elif self.query_set is None or self.query_set.features is not self.queries:
+            put("query_set", Dataset(self.queries))
+        put("queries", None if self.query_set is None else self.query_set.features)
         if self.features.ndim != 2:
             raise ValueError(
                 f"features must have shape (n, n_features), got {self.features.shape}."
             )
         if self.ids is None:
-            object.__setattr__(self, "ids", np.arange(len(self)))
-            object.__setattr__(self, "numbered", True)
+            put("ids", np.arange(len(self)))
+            put("numbered", True)
         for name in ("labels", "images", "ids"):
             column = getattr(self, name)
             if column is not None and len(column) != len(self):
@@ -113,26 +132,31 @@ class Dataset:
         features = self.features[:, [place[title] for title in titles]]
         return replace(self, features=features, feature_names=tuple(titles))
 
-    def check_distances(self) -> None:
+    def own_parts(self) -> dict[str, "Dataset"]:
+        """Return those of its "queries" and "train" that the data set brings."""
+        parts = {"queries": self.query_set, "train": self.train}
+        return {name: part for name, part in parts.items() if part is not None}
+
+    def throughout(self, change: Callable[["Dataset"], "Dataset"]) -> "Dataset":
+        """Return the items and their own parts, each after the same change."""
+        changed: Any = {name: change(part) for name, part in self.own_parts().items()}
+        return replace(change(self), **changed)
+
+    def digest(self) -> str:
+        """Return a fingerprint of all that scores on the data set depend on."""
+        parts = {name: part.digest() for name, part in self.own_parts().items()}
+        return fingerprint(self.features, self.labels, self.ids, parts)
+
+    def check_distances(self, metric: str | None = None, standardize: bool = False) -> None:
         """Raise for the first row that has no distance: not finite or, under cosine, all zeros."""
-        for X, kind in ((self.features, "row"), (self.queries, "query")):
-            if X is not None and X.size and (fault := _first_fault(X, self.metric == "cosine")):
-                row, value, place = fault
-                known = kind == "row" and not self.numbered
-                name = f" (id {str(self.ids[row])!r})" if known else ""
-                row = self.ids[row] if kind == "row" and self.numbered else row
-                raise ValueError(f"{self.name} has {value} in {kind} {row}{name}{place}.")
-
-    def standardized(self) -> "Dataset":
-        """Return the items, and any queries, with each column at mean 0 and deviation 1."""
-        from sklearn.preprocessing import StandardScaler
-
-        if self.descriptor:
+        check_choice("metric", metric := metric or self.metric, METRICS)
+        if standardize and self.is_of_pictures:
             raise ValueError(f"--standardize is for tables, and {self.name} holds pictures.")
-        replace(self, metric="euclidean").check_distances()
-        scaler = StandardScaler().fit(self.features)
-        queries = None if self.queries is None else scaler.transform(self.queries)
-        return replace(self, features=scaler.transform(self.features), queries=queries)
+        # Once standardised, a row of zeros has a direction.
+        if fault := _first_fault(self.features, metric == "cosine" and not standardize):
+            row, value, place = fault
+            where = self.ids[row] if self.numbered else f"{row} (id {str(self.ids[row])!r})"
+            raise ValueError(f"{self.name} has {value} in row {where}{place}.")
 
     def dominant_column(self) -> str:
         """Say which column outweighs the others in every distance; no text if none does."""
@@ -179,7 +203,9 @@ class Dataset:
             f"{width:,} features" + f" from {source}" * bool(source),
             "no labels" if self.labels is None else f"labels from {origin.label or 'the data set'}",
             "row numbers as ids" if self.numbered else f"ids from {origin.id or 'the data set'}",
+            self._classes() if self.labels is not None and self.labels.ndim == 2 else "",
             "" if self.queries is None else f"{len(self.queries):,} queries",
+            "" if self.train is None else f"a training set of {len(self.train):,}",
             "cosine distance" * (self.metric == "cosine"),
             origin.left_out and f"left out {origin.left_out}",
         ]
@@ -189,20 +215,26 @@ class Dataset:
         """Return the class of an item as text, or "" without labels."""
         if self.labels is None:
             return ""
+        own = np.flatnonzero(self.labels[row]) if self.labels.ndim == 2 else [self.labels[row]]
+        return ", ".join(self.class_names[c] if self.class_names else str(c) for c in own)
+
+    def _classes(self) -> str:
+        if self.labels is None:
+            return "no labels"
         if self.labels.ndim == 2:
-            return ", ".join(map(str, np.flatnonzero(self.labels[row])))
-        return self.class_names[self.labels[row]] if self.class_names else str(self.labels[row])
+            return f"{self.labels.shape[1]} classes, {self.labels.sum(axis=1).mean():.3g} an item"
+        return f"{len(np.unique(self.labels))} classes"
 
     def __len__(self) -> int:
         return len(self.features)
 
     def __repr__(self) -> str:
-        classes = "no labels" if self.labels is None else f"{len(np.unique(self.labels))} classes"
-        return f"Dataset({self.name}: {len(self):,} x {self.features.shape[1]:,}, {classes})"
+        size = f"{len(self):,} x {self.features.shape[1]:,}"
+        return f"Dataset({self.name}: {size}, {self._classes()})"
 
 
 def _first_fault(X: np.ndarray, cosine: bool) -> tuple[int, str, str] | None:
-    if X.dtype.kind not in "fiub":
+    if X.dtype.kind not in "fiub" or not X.size:
         return None  # whatever converts it says what is wrong
     for rows in spans(len(X), 2**18 // X.shape[1] + 1):
         block = np.asarray(X[rows])
@@ -229,3 +261,8 @@ def titles_of(names: Any) -> tuple[str, ...]:
 def share_a_label(labels: np.ndarray, wanted: Any) -> np.ndarray:
     """Compare items' labels, or the rows of their label matrix, with one item's."""
     return labels == wanted if labels.ndim == 1 else (labels * wanted).any(axis=1)
+
+
+def is_counter(ids: np.ndarray) -> bool:
+    """Tell whether ids only count the rows, from 0 or 1."""
+    return ids.dtype.kind in "iu" and ids[0] in (0, 1) and bool((np.diff(ids) == 1).all())

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from .._runtime.checks import check_choice
+from .._runtime.folders import data_folder
 from . import sources
 from .dataset import Dataset
 from .descriptors import Descriptor, describe, descriptor_for
 from .downloads import fetch, fetch_archive
-from .folders import data_folder
 from .images import ImageFiles
 from .readers.binary import read_idx, read_texmex
 

@@ -1,12 +1,14 @@
 """Descriptors on disk, found by an image's content and the descriptor's settings."""
 
+import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 
-from .folders import cache_folder
+from .._runtime.folders import cache_folder, make_private
 
 
 class DescriptorCache:
@@ -33,8 +35,13 @@ class DescriptorCache:
 
 @contextmanager
 def open_cache(on_disk: bool) -> Iterator[DescriptorCache]:
-    """Open the user's cache, or a temporary one that is deleted afterwards."""
-    path = cache_folder() / "descriptors.sqlite" if on_disk else ""
+    """Open the user's cache or, if that is unwanted or unwritable, a temporary one."""
+    path: Path | str = ""
+    with suppress(OSError):
+        if on_disk:
+            make_private(cache_folder())
+            (file := cache_folder() / "descriptors.sqlite").touch()
+            path = file if all(os.access(p, os.W_OK) for p in (file, file.parent)) else ""
     try:
         with closing(sqlite3.connect(path, timeout=60)) as connection:
             yield DescriptorCache(connection)

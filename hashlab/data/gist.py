@@ -13,7 +13,7 @@ import numpy as np
 from .._runtime.jit import inlined, kernel
 from .._runtime.simd import load, splat, square_root, store
 from .._runtime.threads import run_all, spans
-from ..methods.products import HEIGHT, WIDTH, product, six_rows
+from ..parts.products import HEIGHT, WIDTH, product, six_rows
 
 ORIENTATIONS = 8
 GRID = 4

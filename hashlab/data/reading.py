@@ -18,6 +18,7 @@ from .readers import arrays, folder
 from .readers.binary import TEXMEX_TYPES, read_idx, read_texmex
 from .readers.choices import Choices, is_none
 from .readers.limits import MAX_FEATURES
+from .readers.lists import is_list, lists_in, read_lists
 from .readers.matrices import with_numbered_columns
 
 _TEXT_TABLES = (".csv", ".tsv", ".tab", ".txt", ".vec")
@@ -54,7 +55,8 @@ def read(
     source : path or name
         A folder of pictures (subfolders are labels) or of Parquet shards, a picture, or a .npy,
         .npz, .csv, .tsv, .jsonl, .parquet, .fvecs, .bvecs, IDX, .hdf5 or .mat file. Text may be
-        gzipped. Unreadable pictures are skipped with a warning.
+        gzipped. A .txt file may list pictures with their labels. Unreadable pictures are skipped
+        with a warning.
     descriptor : str, optional
         For images; see `describe`. By default "gist" for picture files and "pixels" for arrays.
     label, id : str, optional
@@ -82,8 +84,8 @@ def read(
     data = open_source(source, choices)
     settings = descriptor_for(data, descriptor)
     if settings is not None:
-        data, _ = folder.described(data, settings, progress)
-        if not len(data):
+        data = data.throughout(lambda part: folder.described(part, settings, progress)[0])
+        if not all(map(len, [data, *data.own_parts().values()])):
             raise ValueError(f"No picture in {source} could be read.")
     return data
 
@@ -115,14 +117,28 @@ def open_source(source: str | Path, choices: Choices) -> Dataset:
             f"{path} has {data.features.shape[1]:,} features; the limit is {MAX_FEATURES:,}."
         )
     if is_none(choices.label):
-        data = replace(data, labels=None)
+        data = data.throughout(lambda part: replace(part, labels=None))
     for role, (file, column) in sides.items():
         from .readers.sides import with_side
 
         data = _naming_errors(file, with_side, data, role, file, column)
     check_distinct(data.ids, path)
-    data = replace(data, metric=choices.metric or data.metric)
+    data = replace(_without_one_hot(data), metric=choices.metric or data.metric)
     return data.noting(source=str(source), choices=choices.given())
+
+
+def _without_one_hot(data: Dataset) -> Dataset:
+    """Turn label matrices into class numbers, if every item of every part has exactly one label."""
+    labels = [part.labels for part in (data, *data.own_parts().values()) if part.labels is not None]
+    matrices = [matrix for matrix in labels if matrix.ndim == 2]
+    if not matrices or not all((matrix.sum(axis=1) == 1).all() for matrix in matrices):
+        return data
+
+    def numbered(part: Dataset) -> Dataset:
+        is_matrix = part.labels is not None and part.labels.ndim == 2
+        return replace(part, labels=np.argmax(part.labels, axis=1)) if is_matrix else part  # type: ignore[arg-type]
+
+    return data.throughout(numbered)
 
 
 def is_data_set(source: str | Path) -> bool:
@@ -174,6 +190,11 @@ def _open_path(path: Path, choices: Choices) -> Dataset:
     suffix = path.suffix.lower()
     if path.is_dir():
         return _open_folder(path, choices)
+    if suffix == ".txt" and choices.features is None and is_list(path):
+        data = read_lists(path)
+        return replace(data, ids=None) if is_none(choices.id) else data  # type: ignore[arg-type]
+    if path.name.endswith("trn_binary.npy"):
+        return arrays.read_saved_codes(path, choices)
     if (kind := Path(path.name.lower().removesuffix(".gz")).suffix) in _TABLES:
         from .readers import columnar, delimited, tables  # pandas is slow to import
 
@@ -203,7 +224,9 @@ def _open_path(path: Path, choices: Choices) -> Dataset:
 
 
 def _open_folder(path: Path, choices: Choices) -> Dataset:
-    if len(bases := sorted(path.glob("*_base.[fb]vecs"))) > 1:
+    bases = sorted([*path.glob("*_base.[fb]vecs"), *path.glob("*trn_binary.npy")])
+    bases += [file for part, file in lists_in(path).items() if part == "database"]
+    if len(bases) > 1:
         raise ValueError(f"{path} holds several sets; name one of {', '.join(map(str, bases))}.")
     if bases:
         return _open_path(bases[0], choices)

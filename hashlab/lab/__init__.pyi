@@ -1,3 +1,3 @@
-from .dashboard import Dashboard as Dashboard
-from .server import page as page
-from .widgets import sliders as sliders
+from .server.app import page as page
+from .views.dashboard import Dashboard as Dashboard
+from .views.notebook import sliders as sliders

@@ -1,1 +1,1 @@
-"""The hashers, one a file, and the parts that they share."""
+"""The base classes, the registry, and one estimator a file."""

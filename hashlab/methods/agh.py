@@ -1,20 +1,29 @@
 """Anchor graph hashing."""
 
+from dataclasses import KW_ONLY
+
 import numpy as np
 from scipy import sparse
 
 from .._runtime.checks import check_integer
-from .anchored import AnchoredHasher
-from .anchors import anchor_weights, weight_matrix
-from .base import Seed
-from .linear import pad_columns
+from ..parts.anchors import (
+    anchor_weights,
+    bandwidth,
+    choose_anchors,
+    nearest_anchors,
+    weight_matrix,
+)
+from ..parts.pca import pad_columns
+from .base import AnchorHasher, Seed, draw_seed, estimator
 
 
-class AGH(AnchoredHasher):
-    """Anchor graph hashing (Liu, Wang, Kumar and Chang, ICML 2011).
+@estimator
+class AGH(AnchorHasher):
+    """Anchor graph hashing.
 
     Keeps the signs of the smoothest eigenvectors of the graph in which items are linked through
-    the base points (anchors) that they share.
+    the base points (anchors) that they share. That graph is ``Z D^-1 Z'``, where Z holds each
+    item's weights over its nearest anchors and D their sums by anchor.
 
     Parameters
     ----------
@@ -42,49 +51,47 @@ class AGH(AnchoredHasher):
     sigma_ : float
     cuts_ : array of shape (2, ceil(n_bits / 2)) or None
         The second layer's thresholds on the positive and the negative side.
+
+    References
+    ----------
+    Liu, Wang, Kumar and Chang, "Hashing with Graphs", ICML 2011.
+
+    Examples
+    --------
+    >>> import hashlab as hl
+    >>> split = hl.split(hl.datasets.load("digits"))
+    >>> split.score(split.fit(hl.AGH(16, random_state=0))).map > 0.5
+    True
     """
 
-    def __init__(
-        self,
-        n_bits: int = 64,
-        *,
-        n_layers: int = 1,
-        n_base: int | None = None,
-        n_neighbors: int = 2,
-        base: str = "kmeans",
-        center: bool = True,
-        max_samples: int | None = 100_000,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_bits = n_bits
-        self.n_layers = n_layers
-        self.n_base = n_base
-        self.n_neighbors = n_neighbors
-        self.base = base
-        self.center = center
-        self.max_samples = max_samples
-        self.random_state = random_state
+    n_bits: int = 64
+    _: KW_ONLY
+    n_layers: int = 1
+    n_base: int | None = None
+    n_neighbors: int = 2
+    base: str = "kmeans"
+    center: bool = True
+    max_samples: int | None = 100_000
+    random_state: Seed = None
 
     def _check_params(self) -> None:
-        super()._check_params()
         check_integer("n_layers", self.n_layers, 1, 2)
         check_integer("n_neighbors", self.n_neighbors, 2)
 
-    def _n_vectors(self) -> int:
-        return -(-self.n_bits // self.n_layers)
-
-    def _embed(
-        self, indices: np.ndarray, squares: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        n_base = self.base_.shape[1]
-        Z = weight_matrix(indices, anchor_weights(squares, self.sigma_).astype(float), n_base)
+    def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
+        n_vectors = -(-self.n_bits // self.n_layers)
+        m, X = self._base_size(len(X), self.n_neighbors, n_vectors), self._to_unit_length(X)
+        self.base_ = choose_anchors(X, m, self.base, draw_seed(rng))
+        indices, squares = nearest_anchors(X, self.base_, self.n_neighbors_)
+        self.sigma_ = bandwidth(squares)
+        Z = weight_matrix(indices, anchor_weights(squares, self.sigma_).astype(float), m)
         roots = np.sqrt(np.maximum(Z.sum(axis=0), 1e-12))
         values, vectors = np.linalg.eigh((Z.T @ Z).toarray() / np.outer(roots, roots))
-        keep = np.flatnonzero((values > 1e-9) & (values < 1 - 1e-3))[::-1][: self._n_vectors()]
-        table = vectors[:, keep] / roots[:, None] * np.sqrt(len(indices) / values[keep])
-        table = pad_columns(table, self._n_vectors())
+        keep = np.flatnonzero((values > 1e-9) & (values < 1 - 1e-3))[::-1][:n_vectors]
+        table = vectors[:, keep] / roots[:, None] * np.sqrt(len(X) / values[keep])
+        table = pad_columns(table, n_vectors)
+        self.embedding_ = np.ascontiguousarray(table, np.float32)
         self.cuts_ = _second_cuts(Z, Z @ table, roots**2) if self.n_layers == 2 else None
-        return table
 
     def _project(self, X: np.ndarray) -> np.ndarray:
         first = super()._project(X)

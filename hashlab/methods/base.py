@@ -2,7 +2,8 @@
 
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar, dataclass_transform
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,21 +11,38 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from .._runtime.checks import check_integer
+from .._runtime.checks import NotFiniteError, check_choice, check_integer, check_rows
 from .._runtime.cluster import is_dask
-from .._runtime.threads import run_all
+from .._runtime.threads import run_all, serial_blas
 from ..codes.packing import MAX_BITS
-from .features import (
-    NotFiniteError,
+from ..parts.anchors import anchor_weights, blend, nearest_anchors
+from ..parts.classes import check_labels
+from ..parts.features import (
+    FEW_FEATURES,
     check_features,
     check_finite,
     row_blocks,
     sample_rows,
     standardize,
     training_rows,
+    unit_length,
 )
+from ..parts.products import product
 
 Seed = int | np.random.RandomState | np.random.Generator | None
+
+Estimator = TypeVar("Estimator")
+
+# Base embeddings hold several n_base x n_base matrices.
+MAX_BASE = 10_000
+
+
+@dataclass_transform(eq_default=False)
+def estimator(cls: type[Estimator]) -> type[Estimator]:
+    """Give a class the constructor that scikit-learn asks for, from its annotated parameters."""
+    dataclass(cls, eq=False, repr=False)
+    delattr(cls, "__dataclass_fields__")  # or Dask would tell models by their parameters alone
+    return cls
 
 
 class RowTransformer(
@@ -32,8 +50,8 @@ class RowTransformer(
 ):
     """A map that is learnt from a standardised sample and applied to each row on its own.
 
-    Three parameters are understood here if a subclass has them: ``max_samples``, ``random_state``
-    and ``center``.
+    Four attributes are understood here if a subclass has them: ``max_samples``, ``random_state``,
+    ``center`` and ``supervised``.
 
     Attributes
     ----------
@@ -42,6 +60,7 @@ class RowTransformer(
         Subclasses see ``(X - mean_) / scale_``, so no default depends on units or origin.
     """
 
+    supervised: bool = False
     _n_features_out: int
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
@@ -51,8 +70,8 @@ class RowTransformer(
         ----------
         X : array of shape (n_samples, n_features)
             Of a memory map or a Dask array, only the sampled rows are read.
-        y : array of shape (n_samples,), optional
-            Withheld from every method but a supervised one.
+        y : array of shape (n_samples,) or (n_samples, n_classes), optional
+            Labels, or a matrix of 0 and 1. Only a supervised method is shown them.
 
         Returns
         -------
@@ -61,7 +80,8 @@ class RowTransformer(
         before = dict(vars(self))
         try:
             self._check_params()
-            self._fit_sample(X, y)
+            with serial_blas:
+                self._fit_sample(X, y)
         except BaseException:
             self.__dict__ = before
             raise
@@ -79,7 +99,7 @@ class RowTransformer(
         limit = self._max_samples()
         limit = n_rows if limit is None else check_integer("max_samples", limit, 2)
         rows = sample_rows(n_rows, limit, sampler)
-        labels = self._check_labels(y, n_rows)[rows] if self._supervised() else None
+        labels = check_labels(y, n_rows)[rows] if self.supervised else None
         if lazy:
             features = check_features(self, features[rows].compute(), reset=True)
             rows = np.arange(len(rows))
@@ -87,14 +107,6 @@ class RowTransformer(
             features, rows, getattr(self, "center", True)
         )
         self._fit(sample, None if labels is None else labels[np.isin(rows, kept)], rng)
-
-    @staticmethod
-    def _check_labels(y: ArrayLike | None, n_rows: int) -> np.ndarray:
-        if y is None:
-            raise ValueError("A supervised fit requires y to be passed, but the target y is None.")
-        if (y := np.asarray(y)).shape != (n_rows,):
-            raise ValueError(f"y must hold one label for each of {n_rows} rows, got {np.shape(y)}.")
-        return np.unique(y, return_inverse=True)[1]
 
     def _apply(
         self, X: ArrayLike, function: Callable[[np.ndarray], np.ndarray], dtype: Any, width: int
@@ -131,9 +143,6 @@ class RowTransformer(
     def _max_samples(self) -> Any:
         return getattr(self, "max_samples", None)
 
-    def _supervised(self) -> bool:
-        return False
-
     def _check_params(self) -> None:
         """Raise for parameters that are impossible whatever the data."""
 
@@ -148,7 +157,7 @@ class RowTransformer(
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = []
-        tags.target_tags.required = self._supervised()
+        tags.target_tags.required = bool(self.supervised)
         return tags
 
 
@@ -159,15 +168,25 @@ class Hasher(RowTransformer):
     float32 rows that are centred and of unit scale: ``_fit(X, y, rng)`` learns, and ``_project(X)``
     returns real values of shape (n, n_bits), positive where a bit is 1.
 
+    Attributes
+    ----------
+    supervised : bool, default False
+        Set it to True, on the class or as a parameter, to have ``_fit`` shown the labels. ``y`` is
+        then class numbers from 0, of shape (n,), or for data with several labels an item a matrix
+        of 0 and 1, of shape (n, n_classes). Otherwise ``y`` is None.
+
     Examples
     --------
-    >>> class RandomSigns(Hasher):
+    >>> import hashlab as hl
+    >>> class RandomSigns(hl.Hasher):
     ...     def __init__(self, n_bits=64, *, random_state=None):
     ...         self.n_bits, self.random_state = n_bits, random_state
     ...     def _fit(self, X, y, rng):
     ...         self.planes_ = rng.choice([-1.0, 1.0], (X.shape[1], self.n_bits))
     ...     def _project(self, X):
     ...         return X @ self.planes_
+    >>> RandomSigns(8).fit_transform([[0, 1], [1, 0]]).shape
+    (2, 8)
     """
 
     n_bits: int
@@ -201,6 +220,98 @@ class Hasher(RowTransformer):
         bits : uint8 array of shape (n, n_bits), of 0 and 1
         """
         return self._apply(X, lambda block: self._project(block) > 0, np.uint8, self._width())
+
+
+class LinearHasher(Hasher):
+    """A hasher whose values are ``x @ weights_ + intercept_``.
+
+    Attributes
+    ----------
+    weights_ : array of shape (n_features, n_bits)
+    intercept_ : array of shape (n_bits,)
+    """
+
+    def _set_planes(self, weights: np.ndarray, intercept: np.ndarray | float = 0) -> None:
+        self.weights_ = np.ascontiguousarray(weights, np.float32)
+        self.intercept_ = np.full(self.n_bits, intercept, np.float32)
+
+    def _project(self, X: np.ndarray) -> np.ndarray:
+        values = product(X, self.weights_)
+        values += self.intercept_
+        return values
+
+
+class AnchorHasher(Hasher):
+    """A hasher whose values are ``sum_j w_j(x) * embedding_[j]`` over x's nearest base points.
+
+    Attributes
+    ----------
+    base_ : array of shape (n_features, n_base)
+        One base point in each column, in the space of standardised, unit-length rows.
+    n_neighbors_ : int
+    sigma_ : float
+        The bandwidth of the weights.
+    embedding_ : array of shape (n_base, n_values)
+    """
+
+    n_base: int | None
+    base: str
+    center: bool
+    base_: np.ndarray
+    sigma_: float
+    embedding_: np.ndarray
+
+    def base_weights(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """Return each row's nearest base points and their weights.
+
+        Parameters
+        ----------
+        X : array of shape (n, n_features)
+
+        Returns
+        -------
+        indices : int array of shape (n, n_neighbors)
+            Columns of ``base_``, nearest first.
+        weights : array of shape (n, n_neighbors)
+            Each row sums to 1.
+        """
+        check_is_fitted(self)
+        k = self.n_neighbors_
+        both = self._apply(X, lambda block: np.hstack(self._tie(block)), np.float64, 2 * k)
+        return both[:, :k].astype(np.int64), both[:, k:]
+
+    def _base_size(self, n_rows: int, k: int | None, n_vectors: int = 0) -> int:
+        """Settle m and k, for a method that takes `n_vectors` eigenvectors of its base."""
+        check_choice("base", self.base, ["kmeans", "random"])
+        least = 2 if k is None else check_integer("n_neighbors", k)
+        check_rows("n_neighbors", least, n_rows)
+        n_base = min(n_rows, max(min(400, n_rows // 2), least, 2 * n_vectors, 2))
+        if self.n_base is not None:
+            n_base = check_integer("n_base", self.n_base, 2, MAX_BASE)
+        check_rows("n_base", n_base, n_rows)
+        if least > n_base:
+            raise ValueError(f"n_neighbors={k} cannot exceed n_base={n_base}.")
+        if n_vectors >= n_base:
+            raise ValueError(
+                f"n_bits={self.n_bits} takes {n_vectors} eigenvectors, which needs more base "
+                f"points than that; got n_base={n_base} from n_samples={n_rows}."
+            )
+        self.n_neighbors_ = k or min(50, max(2, n_base // 8))
+        return n_base
+
+    def _to_unit_length(self, X: np.ndarray) -> np.ndarray:
+        if self.center:
+            self._measure_from_quantile(X, 0.25)
+        self.unit_length_ = X.shape[1] >= FEW_FEATURES or not self.center
+        return unit_length(X) if self.unit_length_ else X
+
+    def _tie(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        X = unit_length(X) if self.unit_length_ else X
+        indices, squares = nearest_anchors(X, self.base_, self.n_neighbors_)
+        return indices, anchor_weights(squares, self.sigma_)
+
+    def _project(self, X: np.ndarray) -> np.ndarray:
+        return blend(*self._tie(X), self.embedding_)
 
 
 def as_generator(seed: Seed) -> np.random.Generator:

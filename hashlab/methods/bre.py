@@ -1,22 +1,24 @@
 """Binary reconstructive embedding."""
 
+from dataclasses import KW_ONLY
+
 import numpy as np
 from scipy import sparse
 
 from .._runtime.checks import check_choice, check_integer
 from .._runtime.jit import kernel
-from .base import Seed
-from .embeddings.affinities import squared_distances
-from .features import unit_length
-from .linear import LinearHasher
-from .pca import principal_axes
+from ..parts.affinities import squared_distances
+from ..parts.features import unit_length
+from ..parts.pca import principal_axes
+from .base import LinearHasher, Seed, estimator
 
 
+@estimator
 class BRE(LinearHasher):
-    """Binary reconstructive embedding (Kulis and Darrell, NIPS 2009), with a linear kernel.
+    """Binary reconstructive embedding, with a linear kernel.
 
     Coordinate descent makes Hamming distances match the true distances of some training pairs,
-    scaled to at most 1.
+    scaled to at most 1. It lowers the sum of ``(|x_i - x_j|^2 - hamming(i, j) / n_bits)^2``.
 
     Parameters
     ----------
@@ -39,24 +41,26 @@ class BRE(LinearHasher):
     intercept_ : array of shape (n_bits,)
     losses_ : array of shape (n_iter + 1,)
         The mean squared error over the pairs, at the start and after each sweep.
+
+    References
+    ----------
+    Kulis and Darrell, "Learning to Hash with Binary Reconstructive Embeddings", NIPS 2009.
+
+    Examples
+    --------
+    >>> import hashlab as hl
+    >>> split = hl.split(hl.datasets.load("digits"))
+    >>> split.score(split.fit(hl.BRE(32, random_state=0))).map > 0.5
+    True
     """
 
-    def __init__(
-        self,
-        n_bits: int = 64,
-        *,
-        n_kernel_points: int = 50,
-        pairs: str = "random",
-        n_iter: int = 200,
-        max_samples: int | None = 1_000,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_bits = n_bits
-        self.n_kernel_points = n_kernel_points
-        self.pairs = pairs
-        self.n_iter = n_iter
-        self.max_samples = max_samples
-        self.random_state = random_state
+    n_bits: int = 64
+    _: KW_ONLY
+    n_kernel_points: int = 50
+    pairs: str = "random"
+    n_iter: int = 200
+    max_samples: int | None = 1_000
+    random_state: Seed = None
 
     def _check_params(self) -> None:
         check_integer("n_kernel_points", self.n_kernel_points)

@@ -1,15 +1,17 @@
 """Compressed hashing."""
 
+from dataclasses import KW_ONLY
+
 import numpy as np
 
-from .anchored import AnchoredHasher
-from .anchors import anchor_weights, blend
-from .base import Seed
-from .embeddings.affinities import squared_distances
+from ..parts.affinities import squared_distances
+from ..parts.anchors import anchor_weights, blend, choose_anchors, nearest_anchors
+from .base import AnchorHasher, Seed, draw_seed, estimator
 
 
-class CompressedHash(AnchoredHasher):
-    """Compressed hashing (Lin, Jin, Cai, Yan and Li, CVPR 2013).
+@estimator
+class CompressedHash(AnchorHasher):
+    """Compressed hashing.
 
     Projects each item's sparse weights over the base points at random, and cuts at the medians.
 
@@ -34,38 +36,34 @@ class CompressedHash(AnchoredHasher):
     base_ : array of shape (n_features, n_base)
     embedding_ : array of shape (n_base, n_bits)
     sigma_ : float
+
+    References
+    ----------
+    Lin, Jin, Cai, Yan and Li, "Compressed Hashing", CVPR 2013.
+
+    Examples
+    --------
+    >>> import hashlab as hl
+    >>> split = hl.split(hl.datasets.load("digits"))
+    >>> split.score(split.fit(hl.CompressedHash(32, random_state=0))).map > 0.5
+    True
     """
 
-    def __init__(
-        self,
-        n_bits: int = 64,
-        *,
-        n_base: int | None = None,
-        n_neighbors: int | None = None,
-        base: str = "kmeans",
-        center: bool = True,
-        max_samples: int | None = 100_000,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_bits = n_bits
-        self.n_base = n_base
-        self.n_neighbors = n_neighbors
-        self.base = base
-        self.center = center
-        self.max_samples = max_samples
-        self.random_state = random_state
+    n_bits: int = 64
+    _: KW_ONLY
+    n_base: int | None = None
+    n_neighbors: int | None = None
+    base: str = "kmeans"
+    center: bool = True
+    max_samples: int | None = 100_000
+    random_state: Seed = None
 
-    def _bandwidth(self, X: np.ndarray, squares: np.ndarray) -> float:
-        """The mean distance between training rows."""
-        sample = X[:: -(-len(X) // 3000)]
-        total = np.sqrt(squared_distances(sample)).sum()
-        return max(float(total / (len(sample) * (len(sample) - 1))), 1e-6)
-
-    def _embed(
-        self, indices: np.ndarray, squares: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        table = rng.normal(0, self.n_bits**-0.5, (self.base_.shape[1], self.n_bits))
-        # Weights sum to 1, so the thresholds fold into the table.
-        return table - np.median(
-            blend(indices, anchor_weights(squares, self.sigma_), table), axis=0
-        )
+    def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
+        m, X = self._base_size(len(X), self.n_neighbors), self._to_unit_length(X)
+        self.base_ = choose_anchors(X, m, self.base, draw_seed(rng))
+        apart = np.sqrt(squared_distances(X[:: -(-len(X) // 3000)]))
+        self.sigma_ = max(float(apart.sum() / (apart.size - len(apart))), 1e-6)  # their mean
+        indices, squares = nearest_anchors(X, self.base_, self.n_neighbors_)
+        table = rng.normal(0, self.n_bits**-0.5, (m, self.n_bits))
+        medians = np.median(blend(indices, anchor_weights(squares, self.sigma_), table), axis=0)
+        self.embedding_ = (table - medians).astype(np.float32)  # as the weights sum to 1

@@ -1,22 +1,27 @@
 """Gaussian mixture embedding."""
 
+from dataclasses import KW_ONLY
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._runtime.checks import check_integer, check_number, check_rows
 from .._runtime.threads import run_all
-from .base import RowTransformer, Seed, draw_seed
-from .features import FEW_FEATURES, row_blocks, unit_length
-from .mixture import Mixture, fit_mixture, log_posteriors
-from .pca import principal_axes
-from .products import product
+from ..parts.features import FEW_FEATURES, row_blocks, unit_length
+from ..parts.mixture import Mixture, fit_mixture, log_posteriors
+from ..parts.pca import principal_axes
+from ..parts.products import product
+from .base import RowTransformer, Seed, draw_seed, estimator
 
 
+@estimator
 class Gemb(RowTransformer):
-    """Gaussian mixture embedding (Hoang, Do, Le Tan and Cheung, ICIP 2017).
+    """Gaussian mixture embedding.
 
     A transformer to put before any hasher. It replaces an item by its posteriors under a Gaussian
-    mixture, raised to a small power so that the runners-up count too.
+    mixture, raised to a small power so that the runners-up count too::
+
+        z_j(x) = p(j | x) ** alpha,    p(j | x) = pi_j N(x; mu_j, S_j) / sum_i pi_i N(x; mu_i, S_i)
 
     Parameters
     ----------
@@ -52,32 +57,31 @@ class Gemb(RowTransformer):
         Inverse Cholesky factors of the covariances.
     ridge_ : float
         The ridge that was used, in standardised units.
+
+    References
+    ----------
+    Hoang, Do, Le Tan and Cheung, "Enhancing Feature Discrimination for Unsupervised Hashing",
+    ICIP 2017.
+
+    Examples
+    --------
+    >>> import hashlab as hl
+    >>> X = hl.datasets.load("digits").features
+    >>> hl.ITQ(32).fit_transform(hl.Gemb(32).fit_transform(X)).shape
+    (1797, 32)
     """
 
-    def __init__(
-        self,
-        n_gaussians: int = 32,
-        *,
-        alpha: float = 0.15,
-        variance: float = 0.85,
-        max_components: int | None = 128,
-        ridge: float | str = "auto",
-        absolute_ridge: float | None = None,
-        n_iter: int = 20,
-        normalize: bool = True,
-        max_samples: int | None = 60_000,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_gaussians = n_gaussians
-        self.alpha = alpha
-        self.variance = variance
-        self.max_components = max_components
-        self.ridge = ridge
-        self.absolute_ridge = absolute_ridge
-        self.n_iter = n_iter
-        self.normalize = normalize
-        self.max_samples = max_samples
-        self.random_state = random_state
+    n_gaussians: int = 32
+    _: KW_ONLY
+    alpha: float = 0.15
+    variance: float = 0.85
+    max_components: int | None = 128
+    ridge: float | str = "auto"
+    absolute_ridge: float | None = None
+    n_iter: int = 20
+    normalize: bool = True
+    max_samples: int | None = 60_000
+    random_state: Seed = None
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """Return the powered posteriors, less their training mean.
@@ -103,7 +107,7 @@ class Gemb(RowTransformer):
         -------
         logs : float64 array of shape (n, n_gaussians)
         """
-        return self._apply(X, self._log_posteriors, np.float64, self._width())
+        return self._apply(X, lambda x: self._logs(self._scores(x)), np.float64, self._width())
 
     def _check_params(self) -> None:
         check_integer("n_gaussians", self.n_gaussians, 2, 1024)
@@ -123,18 +127,23 @@ class Gemb(RowTransformer):
         if self.unit_length_:
             self._measure_from_quantile(X, 0.01)
             unit_length(X)
+
+        # 1. PCA. Like the authors, keep one direction more than reaches the share of the variance.
         self.centre_ = X.mean(axis=0, dtype=np.float64).astype(np.float32)
         X -= self.centre_
         axes, variances = principal_axes(X, self.max_components or X.shape[1])
         total = np.einsum("ij,ij->i", X, X).mean(dtype=np.float64)
-        # Like the authors, keep one direction more than reaches the share.
         kept = np.searchsorted(np.cumsum(variances), self.variance * total) + 2
         self.axes_, mean_variance = np.ascontiguousarray(axes[:, :kept]), variances[:kept].mean()
         scores = product(X, self.axes_)
+
+        # 2. A mixture of Gaussians with full covariances.
         self.ridge_ = float(self._choose_ridge(mean_variance, *scores.shape))
         self.means_, self.whiteners_, self.log_heights_ = fit_mixture(
             scores, self.n_gaussians, self.ridge_, self.n_iter, draw_seed(rng)
         )
+
+        # 3. The training mean of the powered posteriors, which `transform` subtracts.
         self.alpha_, self._n_features_out = float(self.alpha), self.n_gaussians
         blocks = row_blocks(scores, self.n_gaussians)
         sums = run_all(lambda rows: self._powered(scores[rows]).sum(axis=0), blocks)
@@ -148,18 +157,15 @@ class Gemb(RowTransformer):
             return float(self.ridge) * mean_variance
         return (0.2 + n_dims * self.n_gaussians / n_rows) * mean_variance
 
-    def _mixture(self) -> Mixture:
-        return Mixture(self.means_, self.whiteners_, self.log_heights_)
-
     def _scores(self, X: np.ndarray) -> np.ndarray:
         return product((unit_length(X) if self.unit_length_ else X) - self.centre_, self.axes_)
 
-    def _log_posteriors(self, X: np.ndarray) -> np.ndarray:
-        return log_posteriors(self._scores(X), self._mixture())
+    def _logs(self, scores: np.ndarray) -> np.ndarray:
+        return log_posteriors(scores, Mixture(self.means_, self.whiteners_, self.log_heights_))
 
     def _powered(self, scores: np.ndarray) -> np.ndarray:
         # From the logarithm, as a posterior that underflows can still have a sizeable power.
-        return np.exp(np.maximum(self.alpha_ * log_posteriors(scores, self._mixture()), -60))
+        return np.exp(np.maximum(self.alpha_ * self._logs(scores), -60))
 
     def _project(self, X: np.ndarray) -> np.ndarray:
         return self._powered(self._scores(X)) - self.offset_

@@ -1,22 +1,39 @@
 """Inductive manifold hashing."""
 
+from dataclasses import KW_ONLY
+from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from .._runtime.checks import check_choice, check_integer, check_number
-from .anchored import AnchoredHasher
-from .anchors import anchor_weights, blend
-from .base import Seed, draw_seed
-from .embeddings import discriminant, learners
-from .rotation import learn_rotation
+from ..parts.anchors import anchor_weights, bandwidth, blend, choose_anchors, nearest_anchors
+from ..parts.classes import anchors_by_class, discriminant_scores
+from ..parts.pca import check_enough_features, pad_columns, principal_scores
+from ..parts.rotation import learn_rotation
+from ..parts.sne import elastic, sne
+from ..parts.spectral import diffusion_map, laplacian_eigenmaps, locally_linear, training_smoothness
+from ..parts.tsne import tsne
+from .base import AnchorHasher, Seed, draw_seed, estimator
+
+_ITERATIVE = {"tsne": tsne, "sne": sne, "elastic": elastic}
+_SPECTRAL = {
+    "le": laplacian_eigenmaps, "le-b": laplacian_eigenmaps, "lle": locally_linear,
+    "diffusion": diffusion_map, "pca": principal_scores,
+}  # fmt: skip
+# The weight of the base-to-training-set term in IMH-LE.
+_LAMBDA = 2
 
 
-class IMH(AnchoredHasher):
-    """Inductive manifold hashing (Shen, Shen, Shi, van den Hengel and Tang, CVPR 2013).
+@estimator
+class IMH(AnchorHasher):
+    """Inductive manifold hashing.
 
-    A manifold learner embeds a few hundred base points in ``n_bits`` dimensions. Any item is placed
-    at a weighted mean of its nearest base points' embeddings, and its code is the signs.
+    A manifold learner embeds m base points ``c_j`` as ``y_j``, in ``n_bits`` dimensions. Any item
+    is placed at a weighted mean over its k nearest base points, and its code is the signs::
+
+        h(x) = sign(sum_j w_j y_j / sum_j w_j),    w_j = exp(-|x - c_j|^2 / sigma^2)
 
     Parameters
     ----------
@@ -56,92 +73,102 @@ class IMH(AnchoredHasher):
     sigma_ : float
     base_labels_ : array of shape (n_base,) or None
         In the supervised variant, each base point's class, counted in sorted order.
+
+    References
+    ----------
+    Shen, Shen, Shi, van den Hengel and Tang, "Inductive Hashing on Manifolds", CVPR 2013.
+
+    Examples
+    --------
+    >>> import hashlab as hl
+    >>> split = hl.split(hl.datasets.load("digits"))
+    >>> split.score(split.fit(hl.IMH(32, random_state=0))).map > 0.7
+    True
     """
 
-    def __init__(
-        self,
-        n_bits: int = 64,
-        *,
-        n_base: int | None = None,
-        n_neighbors: int = 5,
-        embedding: Any = "tsne",
-        base: str = "kmeans",
-        rotate: bool = False,
-        supervised: bool = False,
-        perplexity: float = 10.0,
-        n_iter: int = 150,
-        center: bool = True,
-        max_samples: int | str | None = "auto",
-        random_state: Seed = None,
-    ) -> None:
-        self.n_bits = n_bits
-        self.n_base = n_base
-        self.n_neighbors = n_neighbors
-        self.embedding = embedding
-        self.base = base
-        self.rotate = rotate
-        self.supervised = supervised
-        self.perplexity = perplexity
-        self.n_iter = n_iter
-        self.center = center
-        self.max_samples = max_samples
-        self.random_state = random_state
+    n_bits: int = 64
+    _: KW_ONLY
+    n_base: int | None = None
+    n_neighbors: int = 5
+    embedding: Any = "tsne"
+    base: str = "kmeans"
+    rotate: bool = False
+    supervised: bool = False
+    perplexity: float = 10.0
+    n_iter: int = 150
+    center: bool = True
+    max_samples: int | str | None = "auto"
+    random_state: Seed = None
 
     def _check_params(self) -> None:
-        super()._check_params()
         check_integer("n_neighbors", self.n_neighbors)
         check_integer("n_iter", self.n_iter)
         check_number("perplexity", self.perplexity, 1)
         if not hasattr(self.embedding, "fit_transform"):
-            check_choice("embedding", self.embedding, learners.LEARNERS)
+            check_choice("embedding", self.embedding, [*_ITERATIVE, *_SPECTRAL])
 
     def _max_samples(self) -> Any:
         if self.max_samples == "auto":
             return 30_000 if self.embedding == "le" else 100_000
         return self.max_samples
 
-    def _supervised(self) -> bool:
-        return self.supervised
+    def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
+        k, turns = self.n_neighbors, self.rotate or self.supervised
+        m = self._base_size(len(X), k, self.n_bits if self.embedding in [*_SPECTRAL] else 0)
+        X = self._to_unit_length(X)
 
-    def _embeds_training_rows(self) -> bool:
-        return self.embedding == "le" or self.rotate or self.supervised
-
-    def _n_vectors(self) -> int:
-        return self.n_bits if self.embedding in learners.SPECTRAL else 0
-
-    def _choose_base(
-        self, X: np.ndarray, y: np.ndarray | None, n_base: int, seed: int
-    ) -> np.ndarray:
-        choose = super()._choose_base
-        self.base_labels_ = None
+        # 1. Choose the base points.
         if y is None:
-            return choose(X, y, n_base, seed)
-        classes, sizes = discriminant.share_base(y, n_base)
-        self.base_labels_ = np.repeat(np.arange(len(classes)), sizes)
-        parts = [
-            choose(X[y == c], None, int(size), seed) for c, size in zip(classes, sizes, strict=True)
-        ]
-        return np.hstack(parts)
+            self.base_, self.base_labels_ = choose_anchors(X, m, self.base, draw_seed(rng)), None
+        else:
+            self.base_, self.base_labels_ = anchors_by_class(X, y, m, self.base, draw_seed(rng))
 
-    def _embed(
-        self, indices: np.ndarray, squares: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        self.embedding_seed_ = draw_seed(rng)
-        problem = learners.Problem(
-            self.base_.T, self.n_bits, self.perplexity, self.n_iter, self.embedding_seed_,
-            indices, squares, self.sigma_,
-        )  # fmt: skip
-        table = learners.embed(self.embedding, problem)
+        # 2. Sigma is the mean distance to the k-th nearest. For that alone, a few rows will do.
+        X = X if turns or self.embedding == "le" else X[:: len(X) // 5000 + 1]
+        indices, squares = nearest_anchors(X, self.base_, k)
+        self.sigma_ = bandwidth(squares)
+
+        # 3. Embed the base, and centre the embedding.
+        table = self._embed_base(indices, squares, draw_seed(rng))
+        table = table - table.mean(axis=0)
+
+        # 4. The journal's variants part the classes, and turn the embedding as ITQ does.
         if self.base_labels_ is not None:
-            table = discriminant.project(table, self.base_labels_)
-        if self.rotate or self.supervised:
+            table = discriminant_scores(table, self.base_labels_)
+        if turns:
             placed = blend(indices, anchor_weights(squares, self.sigma_), table)
-            # Weights sum to 1, so the mean and the rotation fold into the table.
-            mean = placed.mean(axis=0)
-            return (table - mean) @ learn_rotation(placed - mean, self.n_bits, 50, draw_seed(rng))
-        if table.shape[1] != self.n_bits:
+            mean = placed.mean(axis=0)  # weights sum to 1, so it folds into the table
+            table = (table - mean) @ learn_rotation(placed - mean, self.n_bits, 50, draw_seed(rng))
+        elif table.shape[1] != self.n_bits:
             raise ValueError(
                 f"The embedding gave {table.shape[1]} dimensions for n_bits={self.n_bits}. "
                 "Make them equal, or pass rotate=True."
             )
-        return table
+        self.embedding_ = np.ascontiguousarray(table, np.float32)
+
+    def _embed_base(self, indices: np.ndarray, squares: np.ndarray, seed: int) -> np.ndarray:
+        points, n_dims = self.base_.T, self.n_bits
+        if not isinstance(self.embedding, str):
+            return _by_transformer(self.embedding, points, n_dims, seed)
+        if self.embedding in _ITERATIVE:
+            return _ITERATIVE[self.embedding](points, n_dims, self.perplexity, self.n_iter, seed)
+        learner: Any = _SPECTRAL[self.embedding]
+        if self.embedding == "le":
+            term = training_smoothness(indices, squares, self.sigma_, len(points))
+            learner = partial(learner, extra=_LAMBDA * term)
+        elif self.embedding == "pca":
+            check_enough_features(n_dims, points.shape[1])
+        return pad_columns(learner(points, n_dims), n_dims)
+
+
+def _by_transformer(given: Any, points: np.ndarray, n_dims: int, seed: int) -> np.ndarray:
+    learner = clone(given, safe=False)
+    params = learner.get_params() if hasattr(learner, "get_params") else {}
+    if "n_components" in params:
+        learner.set_params(n_components=n_dims)
+    if params.get("random_state", 0) is None:
+        learner.set_params(random_state=seed)
+    table = np.asarray(learner.fit_transform(points.copy()))
+    if not np.isfinite(table).all():
+        raise ValueError(f"The embedding {learner!r} returned NaN or infinity.")
+    return table

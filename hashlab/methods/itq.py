@@ -1,18 +1,21 @@
 """Iterative quantisation."""
 
+from dataclasses import KW_ONLY
+
 import numpy as np
 
 from .._runtime.checks import check_integer
-from .base import Seed, draw_seed
-from .linear import LinearHasher
-from .pca import principal_axes
-from .rotation import learn_rotation
+from ..parts.rotation import itq_weights
+from .base import LinearHasher, Seed, draw_seed, estimator
 
 
+@estimator
 class ITQ(LinearHasher):
-    """Iterative quantisation (Gong and Lazebnik, CVPR 2011).
+    """Iterative quantisation.
 
-    Projects on the top principal directions, then turns them so that the signs lose least.
+    Projects on the top principal directions, then turns them so that the signs lose least::
+
+        h(x) = sign(x U R),    with R the rotation that minimises |sign(X U R) - X U R|
 
     Parameters
     ----------
@@ -28,29 +31,28 @@ class ITQ(LinearHasher):
     ----------
     weights_ : array of shape (n_features, n_bits)
         The principal directions times the rotation.
+
+    References
+    ----------
+    Gong and Lazebnik, "Iterative Quantization: A Procrustean Approach to Learning Binary Codes",
+    CVPR 2011.
+
+    Examples
+    --------
+    >>> import hashlab as hl
+    >>> split = hl.split(hl.datasets.load("digits"))
+    >>> split.score(split.fit(hl.ITQ(32, random_state=0))).map > 0.6
+    True
     """
 
-    def __init__(
-        self,
-        n_bits: int = 64,
-        *,
-        n_iter: int = 50,
-        max_samples: int | None = 20_000,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_bits = n_bits
-        self.n_iter = n_iter
-        self.max_samples = max_samples
-        self.random_state = random_state
+    n_bits: int = 64
+    _: KW_ONLY
+    n_iter: int = 50
+    max_samples: int | None = 20_000
+    random_state: Seed = None
 
     def _check_params(self) -> None:
         check_integer("n_iter", self.n_iter, 0)
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
         self._set_planes(itq_weights(X, self.n_bits, self.n_iter, draw_seed(rng)))
-
-
-def itq_weights(X: np.ndarray, n_bits: int, n_iter: int, seed: int) -> np.ndarray:
-    """Return ITQ's projection, of shape (n_features, n_bits), for centred float32 rows."""
-    axes, _ = principal_axes(X, n_bits)
-    return axes @ learn_rotation(X @ axes, n_bits, n_iter, seed)

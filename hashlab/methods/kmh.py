@@ -1,18 +1,20 @@
 """K-means hashing."""
 
+from dataclasses import KW_ONLY
+
 import numpy as np
 
 from .._runtime.checks import check_integer, check_number
-from .anchors import nearest_anchors, weight_matrix
-from .base import Hasher, Seed
-from .embeddings.affinities import squared_distances
-from .linear import check_enough_features, pad_columns
-from .pca import principal_axes
-from .products import product
+from ..parts.affinities import squared_distances
+from ..parts.anchors import nearest_anchors, weight_matrix
+from ..parts.pca import check_enough_features, pad_columns, principal_axes
+from ..parts.products import matmul, product
+from .base import Hasher, Seed, estimator
 
 
+@estimator
 class KMH(Hasher):
-    """K-means hashing (He, Wen and Sun, CVPR 2013).
+    """K-means hashing.
 
     Runs k-means in several subspaces while keeping the distances between codewords close to the
     Hamming distances between their indices. The paper's objective is lowered by majorisation, with
@@ -38,24 +40,27 @@ class KMH(Hasher):
         Half of the codewords' squared lengths.
     losses_ : array of shape (n_iter,)
         The objective before each round.
+
+    References
+    ----------
+    He, Wen and Sun, "K-Means Hashing: An Affinity-Preserving Quantization Method for Learning
+    Binary Compact Codes", CVPR 2013.
+
+    Examples
+    --------
+    >>> import hashlab as hl
+    >>> split = hl.split(hl.datasets.load("digits"))
+    >>> split.score(split.fit(hl.KMH(16, random_state=0))).map > 0.35
+    True
     """
 
-    def __init__(
-        self,
-        n_bits: int = 64,
-        *,
-        bits_per_subspace: int = 4,
-        affinity_weight: float = 10.0,
-        n_iter: int = 50,
-        max_samples: int | None = 20_000,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_bits = n_bits
-        self.bits_per_subspace = bits_per_subspace
-        self.affinity_weight = affinity_weight
-        self.n_iter = n_iter
-        self.max_samples = max_samples
-        self.random_state = random_state
+    n_bits: int = 64
+    _: KW_ONLY
+    bits_per_subspace: int = 4
+    affinity_weight: float = 10.0
+    n_iter: int = 50
+    max_samples: int | None = 20_000
+    random_state: Seed = None
 
     def _check_params(self) -> None:
         check_integer("bits_per_subspace", self.bits_per_subspace, 1, 8)
@@ -70,7 +75,7 @@ class KMH(Hasher):
         planes, halves, self.losses_ = [], [], np.zeros(self.n_iter)
         for part in range(n_parts):
             subspace = pad_columns(axes[:, dealt[part]], max(width, len(dealt[part])))
-            codewords = self._fit_codewords(X @ subspace)
+            codewords = self._fit_codewords(matmul(X, subspace))
             planes.append(subspace @ codewords.T)
             halves.append((codewords**2).sum(axis=1) / 2)
         self.codewords_ = np.hstack(planes).astype(np.float32)

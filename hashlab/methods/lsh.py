@@ -1,15 +1,18 @@
 """Locality-sensitive hashing by random hyperplanes."""
 
+from dataclasses import KW_ONLY
+
 import numpy as np
 
-from .base import Seed
-from .linear import LinearHasher
+from .base import LinearHasher, Seed, estimator
 
 
+@estimator
 class LSH(LinearHasher):
-    """Random hyperplanes through the mean (Charikar, STOC 2002).
+    """Random hyperplanes through the mean.
 
-    Two vectors at an angle theta differ in a bit with probability theta / pi.
+    The code is ``sign(x W)``, with Gaussian entries in W. Two vectors at an angle theta differ in a
+    bit with probability theta / pi.
 
     Parameters
     ----------
@@ -24,20 +27,24 @@ class LSH(LinearHasher):
     ----------
     weights_ : array of shape (n_features, n_bits)
     intercept_ : array of shape (n_bits,)
+
+    References
+    ----------
+    Charikar, "Similarity Estimation Techniques from Rounding Algorithms", STOC 2002.
+
+    Examples
+    --------
+    >>> import hashlab as hl
+    >>> split = hl.split(hl.datasets.load("digits"))
+    >>> split.score(split.fit(hl.LSH(64, random_state=0))).map > 0.5
+    True
     """
 
-    def __init__(
-        self,
-        n_bits: int = 64,
-        *,
-        center: bool = True,
-        max_samples: int | None = 20_000,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_bits = n_bits
-        self.center = center
-        self.max_samples = max_samples
-        self.random_state = random_state
+    n_bits: int = 64
+    _: KW_ONLY
+    center: bool = True
+    max_samples: int | None = 20_000
+    random_state: Seed = None
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
         self._set_planes(rng.standard_normal((X.shape[1], self.n_bits)))

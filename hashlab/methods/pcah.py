@@ -1,13 +1,16 @@
 """PCA hashing."""
 
+from dataclasses import KW_ONLY
+
 import numpy as np
 
-from .linear import LinearHasher, check_enough_features, pad_columns
-from .pca import principal_axes
+from ..parts.pca import check_enough_features, pad_columns, principal_axes
+from .base import LinearHasher, estimator
 
 
+@estimator
 class PCAH(LinearHasher):
-    """The signs of the top principal coordinates.
+    """The signs of the top principal coordinates, ``sign(x U)``.
 
     Later directions hold little variance yet count equally, so longer codes are often worse.
 
@@ -22,16 +25,22 @@ class PCAH(LinearHasher):
     ----------
     weights_ : array of shape (n_features, n_bits)
     intercept_ : array of shape (n_bits,)
+
+    References
+    ----------
+    Wang, Kumar and Chang, "Semi-Supervised Hashing for Scalable Image Retrieval", CVPR 2010.
+
+    Examples
+    --------
+    >>> import hashlab as hl
+    >>> split = hl.split(hl.datasets.load("digits"))
+    >>> split.score(split.fit(hl.PCAH(8))).map > 0.3
+    True
     """
 
-    def __init__(
-        self,
-        n_bits: int = 64,
-        *,
-        max_samples: int | None = 100_000,
-    ) -> None:
-        self.n_bits = n_bits
-        self.max_samples = max_samples
+    n_bits: int = 64
+    _: KW_ONLY
+    max_samples: int | None = 100_000
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
         check_enough_features(self.n_bits, X.shape[1])

@@ -1,16 +1,20 @@
-"""Methods by name. A line here makes one known to sweeps, commands, the dashboard and the tests."""
+"""Methods by name.
+
+An entry here is all that a new hasher needs. It then joins sweeps, the commands, the dashboard,
+saving and the common tests, and its class becomes an attribute of the package.
+"""
 
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import get_tags
 
 from .agh import AGH
-from .atlas.hasher import AtlasHash
+from .atlas import AtlasHash
 from .ba import BA
 from .bre import BRE
 from .compressed import CompressedHash
@@ -24,46 +28,82 @@ from .sh import SH
 from .sph import SpH
 from .sth import STH
 
-METHODS: dict[str, Callable[[], Any]] = {
-    "AtlasHash": AtlasHash,
-    "AtlasHash-neighbors": partial(AtlasHash, balance=0),
-    "IMH-tSNE": IMH,
-    "IMH-SNE": partial(IMH, embedding="sne"),
-    "IMH-LE": partial(IMH, embedding="le"),
-    "IMH-LE-B": partial(IMH, embedding="le-b"),
-    "IMH-LLE": partial(IMH, embedding="lle"),
-    "IMH-elastic": partial(IMH, embedding="elastic"),
-    "IMH-diffusion": partial(IMH, embedding="diffusion"),
-    "IMH-PCA": partial(IMH, embedding="pca"),
-    "IMH-rotated": partial(IMH, rotate=True),
-    "IMH-supervised": partial(IMH, supervised=True),
-    "AGH": AGH,
-    "AGH-2": partial(AGH, n_layers=2),
-    "ITQ": ITQ,
-    "PCAH": PCAH,
-    "LSH": LSH,
-    "SH": SH,
-    "SpH": SpH,
-    "STH": STH,
-    "BRE": BRE,
-    "BA": BA,
-    "KMH": KMH,
-    "CompressedHash": CompressedHash,
-}
-_SHORT_NAMES = {"imh": "IMH-tSNE", "atlas": "AtlasHash"}
 _GEMB = "Gemb + "
+_SHORT_NAMES = {"imh": "IMH-tSNE", "atlas": "AtlasHash"}
 
 
-def register(name: str, factory: Callable[[], Any]) -> None:
-    """Make your own hasher known by name, to `sweep` and the dashboard in this process.
+class Method(NamedTuple):
+    """A function that makes the unfitted model, a few words on it, and its group in menus."""
+
+    make: Callable[[], Any]
+    summary: str = ""
+    family: str = "Others"
+
+    @property
+    def supervised(self) -> bool:
+        """Whether the method takes labels."""
+        return is_supervised(self.make())
+
+
+def _imh(summary: str, **params: Any) -> Method:
+    return Method(partial(IMH, **params), summary, "IMH")
+
+
+def _after_gemb(make: Callable[[], Any]) -> Method:
+    summary = f"Gaussian posteriors, then {getattr(make, '__name__', 'a hasher')}"
+    return Method(lambda: make_pipeline(Gemb(), make()), summary, "Gemb")
+
+
+# A method's place gives its colour and symbol, and a family's first is the one that is explained.
+METHODS = {
+    "IMH-tSNE": _imh("Base embedded by t-SNE"),
+    "Gemb + ITQ": _after_gemb(ITQ),
+    "ITQ": Method(ITQ, "Iterative quantisation"),
+    "LSH": Method(LSH, "Random hyperplanes"),
+    "SH": Method(SH, "Spectral hashing"),
+    "AtlasHash": Method(AtlasHash, "Keeps classes and neighbours", "AtlasHash"),
+    "AtlasHash-neighbors": Method(partial(AtlasHash, balance=0), "Keeps neighbours", "AtlasHash"),
+    "SpH": Method(SpH, "Spherical hashing"),
+    "BA": Method(BA, "Binary autoencoder"),
+    "Gemb + BA": _after_gemb(BA),
+    "IMH-SNE": _imh("By SNE", embedding="sne"),
+    "IMH-LLE": _imh("By locally linear embedding", embedding="lle"),
+    "IMH-elastic": _imh("By the elastic embedding", embedding="elastic"),
+    "IMH-diffusion": _imh("By diffusion maps", embedding="diffusion"),
+    "IMH-LE": _imh("By Laplacian eigenmaps", embedding="le"),
+    "IMH-LE-B": _imh("The same, on the base alone", embedding="le-b"),
+    "IMH-PCA": _imh("By PCA", embedding="pca"),
+    "IMH-rotated": _imh("By t-SNE, then ITQ's rotation", rotate=True),
+    "IMH-supervised": _imh("By t-SNE, then discriminants", supervised=True),
+    "AGH": Method(AGH, "Anchor graph hashing"),
+    "CompressedHash": Method(CompressedHash, "Compressed hashing"),
+    "PCAH": Method(PCAH, "Signs of the principal axes"),
+    "STH": Method(STH, "Self-taught hashing"),
+    "BRE": Method(BRE, "Binary reconstructive embedding"),
+    "AGH-2": Method(partial(AGH, n_layers=2), "Anchor graphs in two layers"),
+    "KMH": Method(KMH, "K-means hashing"),
+    "Gemb + SH": _after_gemb(SH),
+    "Gemb + SpH": _after_gemb(SpH),
+}
+
+
+def register(name: str, factory: Callable[[], Any], summary: str = "") -> None:
+    """Make your own hasher known by name, to `sweep`, `save` and the dashboard in this process.
 
     Parameters
     ----------
     name : str
     factory : callable
         Returns a new, unfitted model; a class will do.
+    summary : str, optional
+        A few words for the dashboard's menu.
     """
-    METHODS[name] = factory
+    METHODS[name] = Method(factory, summary)
+
+
+def first_of(family: str) -> str:
+    """Return the name of a family's usual method."""
+    return next(name for name, method in METHODS.items() if method.family == family)
 
 
 def full_name(name: str) -> str:
@@ -73,17 +113,14 @@ def full_name(name: str) -> str:
         return re.sub(r"[\s_+-]", "", text).lower().replace("neighbours", "neighbors")
 
     known = _SHORT_NAMES | {plain(method): method for method in METHODS}
-    known = {f"gemb{key}": _GEMB + method for key, method in known.items()} | known
+    hashers = {key: method for key, method in known.items() if not method.startswith(_GEMB)}
+    known = {f"gemb{key}": _GEMB + method for key, method in hashers.items()} | known
     if plain(name) not in known:
+        choices = ", ".join(sorted(set(hashers.values())))
         raise ValueError(
-            f"Unknown method {name!r}. Choose from {', '.join(METHODS)}, or 'Gemb + ' before one."
+            f"Unknown method {name!r}. Choose from {choices}, or '{_GEMB}' before one."
         )
     return known[plain(name)]
-
-
-def maker_of(method: str) -> Any:
-    """Return what a method's full name stands for now; a notebook may register the name again."""
-    return METHODS.get(method.removeprefix(_GEMB))
 
 
 def label_of(method: Any) -> str:
@@ -112,12 +149,11 @@ def make_model(method: Any, **params: Any) -> Any:
     """
     if not isinstance(method, str):
         model = clone(method)
-    elif (name := full_name(method)) in METHODS:
-        model = METHODS[name]()
     else:
-        hasher = METHODS[name.removeprefix(_GEMB)]()
-        n_bits = params.get("n_bits", hasher.n_bits)
-        model = make_pipeline(Gemb(min(max(n_bits, 2), 1024)), hasher)
+        name = full_name(method)
+        model = (METHODS.get(name) or _after_gemb(METHODS[name.removeprefix(_GEMB)].make)).make()
+        if name.startswith(_GEMB):
+            model[0].n_gaussians = min(max(params.get("n_bits", model[-1].n_bits), 2), 1024)
     for name, value in params.items():
         paths = parameter_paths(model, name)
         if not paths and name != "random_state":
@@ -148,7 +184,8 @@ def is_supervised(model: Any) -> bool:
     """Tell whether a model, or a step of it, declares that it needs labels."""
     if hasattr(model, "steps"):
         return any(is_supervised(step) for _, step in model.steps)
-    return hasattr(model, "__sklearn_tags__") and get_tags(model).target_tags.required
+    tagged = hasattr(model, "__sklearn_tags__") and get_tags(model).target_tags.required
+    return tagged or bool(getattr(model, "supervised", False))
 
 
 def fit_fairly(model: Any, X: Any, labels: Any) -> Any:

@@ -1,16 +1,20 @@
 """Spectral hashing."""
 
+from dataclasses import KW_ONLY
+
 import numpy as np
 
-from .base import Hasher
-from .pca import principal_axes
-from .products import product
+from ..parts.pca import principal_axes
+from ..parts.products import matmul, product
+from .base import Hasher, estimator
 
 
+@estimator
 class SH(Hasher):
-    """Spectral hashing (Weiss, Torralba and Fergus, NIPS 2008).
+    """Spectral hashing.
 
     Treats the data as uniform on its principal box, and keeps the signs of the slowest waves in it.
+    Along a side from a to b, those are ``cos(t * pi * (v - a) / (b - a))`` for t = 1, 2 and so on.
 
     Parameters
     ----------
@@ -23,20 +27,26 @@ class SH(Hasher):
     waves_ : array of shape (n_features, n_bits)
         Each bit's direction times its frequency.
     phases_ : array of shape (n_bits,)
+
+    References
+    ----------
+    Weiss, Torralba and Fergus, "Spectral Hashing", NIPS 2008.
+
+    Examples
+    --------
+    >>> import hashlab as hl
+    >>> split = hl.split(hl.datasets.load("digits"))
+    >>> split.score(split.fit(hl.SH(16))).map > 0.3
+    True
     """
 
-    def __init__(
-        self,
-        n_bits: int = 64,
-        *,
-        max_samples: int | None = 100_000,
-    ) -> None:
-        self.n_bits = n_bits
-        self.max_samples = max_samples
+    n_bits: int = 64
+    _: KW_ONLY
+    max_samples: int | None = 100_000
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
         axes, _ = principal_axes(X, self.n_bits)
-        scores = X @ axes
+        scores = matmul(X, axes)
         lows, lengths = scores.min(axis=0), np.maximum(np.ptp(scores, axis=0), 1e-6)
         omegas = np.pi * np.arange(1, self.n_bits + 1) / lengths[:, None]
         slowest = np.argsort(omegas, axis=None, kind="stable")[: self.n_bits]

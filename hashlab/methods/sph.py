@@ -1,18 +1,21 @@
 """Spherical hashing."""
 
+from dataclasses import KW_ONLY
+
 import numpy as np
 
 from .._runtime.checks import check_integer
-from .base import Hasher, Seed
-from .products import product
+from ..parts.products import matmul, product
+from .base import Hasher, Seed, estimator
 
 
+@estimator
 class SpH(Hasher):
-    """Spherical hashing (Heo, Lee, He, Chang and Yoon, CVPR 2012).
+    """Spherical hashing.
 
-    Each bit says whether an item is inside a sphere that holds half of the data. The spheres are
-    moved until any two share a quarter. For the paper's own ranking, pass ``distance="spherical"``
-    to `HammingIndex.search` and `evaluate`.
+    Bit i says whether ``|x - p_i| <= t_i``, for a sphere that holds half of the data. The spheres
+    are moved until any two share a quarter. For the paper's own ranking, pass
+    ``distance="spherical"`` to `HammingIndex.search` and `evaluate`.
 
     Parameters
     ----------
@@ -28,20 +31,24 @@ class SpH(Hasher):
     thresholds_ : array of shape (n_bits,)
         Squared radii, less the pivots' squared lengths.
     n_iter_ : int
+
+    References
+    ----------
+    Heo, Lee, He, Chang and Yoon, "Spherical Hashing", CVPR 2012.
+
+    Examples
+    --------
+    >>> import hashlab as hl
+    >>> split = hl.split(hl.datasets.load("digits"))
+    >>> split.score(split.fit(hl.SpH(32, random_state=0)), distance="spherical").map > 0.4
+    True
     """
 
-    def __init__(
-        self,
-        n_bits: int = 64,
-        *,
-        max_iter: int = 200,
-        max_samples: int | None = 10_000,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_bits = n_bits
-        self.max_iter = max_iter
-        self.max_samples = max_samples
-        self.random_state = random_state
+    n_bits: int = 64
+    _: KW_ONLY
+    max_iter: int = 200
+    max_samples: int | None = 10_000
+    random_state: Seed = None
 
     def _check_params(self) -> None:
         check_integer("max_iter", self.max_iter)
@@ -51,7 +58,7 @@ class SpH(Hasher):
         lengths, pairs = np.einsum("ij,ij->i", X, X), ~np.eye(self.n_bits, dtype=bool)
         for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020
             # Squared distances, less the pivot's own squared length.
-            squares = lengths - 2 * pivots @ X.T
+            squares = np.subtract(lengths, 2 * matmul(X, pivots.T).T, order="C")
             self.pivots_, self.thresholds_ = pivots.T.copy(), np.median(squares, axis=1)
             inside = (squares <= self.thresholds_[:, None]).astype(np.float32)
             excess = (inside @ inside.T / (len(X) / 4) - 1) * pairs

@@ -1,5 +1,6 @@
 """Weighted Hamming ranking."""
 
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -10,16 +11,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._runtime.checks import check_integer
 from .._runtime.threads import spans
+from ..codes.encoding import project
 from ..codes.index import HammingIndex
 from ..codes.packing import pack, unpack
-from .anchors import nearest_anchors
-from .base import Seed, as_generator
-from .encoding import project
-from .features import check_features, sample_rows, training_rows
+from ..parts.anchors import nearest_anchors
+from ..parts.features import check_features, sample_rows, training_rows
+from .base import Seed, as_generator, estimator
 
 
+@estimator
 class WhRank(BaseEstimator):
-    """Weighted Hamming ranking (Zhang, Zhang, Tang, Lu and Tian, CVPR 2013).
+    """Weighted Hamming ranking.
 
     Differing in a bit costs much if the query's true neighbours would rarely differ there, and
     little if the query lies close to that bit's threshold.
@@ -36,20 +38,25 @@ class WhRank(BaseEstimator):
     ----------
     shift_, spread_ : arrays of shape (n_bits,)
         Mean and deviation of a neighbour's value less the query's.
+
+    References
+    ----------
+    Zhang, Zhang, Tang, Lu and Tian, "Binary Code Ranking with Weighted Hamming Distance",
+    CVPR 2013.
+
+    Examples
+    --------
+    >>> import hashlab as hl
+    >>> X = hl.datasets.load("digits").features
+    >>> hl.WhRank(hl.ITQ(16).fit(X)).fit(X).bit_weights(X[:5]).shape
+    (5, 16)
     """
 
-    def __init__(
-        self,
-        model: Any,
-        *,
-        n_neighbors: int = 20,
-        max_samples: int = 20_000,
-        random_state: Seed = None,
-    ) -> None:
-        self.model = model
-        self.n_neighbors = n_neighbors
-        self.max_samples = max_samples
-        self.random_state = random_state
+    model: Any
+    _: KW_ONLY
+    n_neighbors: int = 20
+    max_samples: int = 20_000
+    random_state: Seed = None
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         """Learn each bit's noise from the rows of X, of shape (n, n_features)."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..evaluation.scores import Scores
+from ..metrics.scores import Scores
 from .theme import BLUE, GREY, ORANGE, Spec, axis, figure, layout
 
 

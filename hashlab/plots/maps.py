@@ -26,7 +26,7 @@ def scatter_map(
     ----------
     points : array of shape (n, 2)
         They form the first trace, in this order.
-    labels : array of shape (n,), optional
+    labels : array of shape (n,) or (n, n_classes), optional
     marks : dict of arrays of shape (m, 2), optional
         Places to ring in each method's colour and symbol, such as its results.
     query : array of shape (2,), optional
@@ -43,6 +43,8 @@ def scatter_map(
     dots: Spec = {"size": 5, "opacity": 0.75, "color": GREY}
     names = []
     if labels is not None:
+        if np.ndim(labels) == 2:  # each set of labels is drawn as a class
+            labels = [", ".join(map(str, np.flatnonzero(row))) or "none" for row in labels]
         classes, numbers = np.unique(np.asarray(labels), return_inverse=True)
         colors, last = CLASS_COLORS, len(CLASS_COLORS) - 1
         scale = [[i / last, color] for i, color in enumerate(colors)]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .theme import Spec, as_text, axis, figure, layout, marker_of
+from .theme import TITLES, Spec, as_text, axis, figure, layout, marker_of
 
 
 def _series(table: pd.DataFrame, *plotted: str) -> Iterator[tuple[str, Spec, pd.DataFrame]]:
@@ -87,7 +87,7 @@ def curves(
     for _, style, rows in _series(table, x, y):
         hover = {"hovertemplate": "%{y:.3f}"}
         if rows[x].isna().all():
-            level = {"x": [ticks[0], ticks[-1]], "y": 2 * [rows[y].mean()], "mode": "lines"}
+            level = {"x": ticks, "y": len(ticks) * [float(rows[y].mean())], "mode": "lines"}
             traces.append(style | hover | level | {"line": style["line"] | {"dash": "dot"}})
             continue
         rows = rows.sort_values(x)
@@ -102,6 +102,8 @@ def curves(
     band |= {"layer": "below", "line": {"width": 18, "color": "rgba(128,128,128,0.2)"}}
     shapes = [] if mark is None else [band]
     page = layout(along, axis(y), shapes=shapes, showlegend=True, hovermode="x unified")
+    told = (f"{t['name']}: {', '.join(f'{v:.2f}' for v in t['y'])}" for t in traces)
+    page |= {"hoverdistance": -1, "meta": f"{TITLES.get(y, y)} at {ticks}. {'; '.join(told)}"}
     return _captioned({"data": traces, "layout": page}, table)
 
 

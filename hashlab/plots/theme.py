@@ -29,16 +29,7 @@ SYMBOL_PATHS = {
     "star": "M0-1.3.33-.45 1.24-.4.53.17.76 1.05 0 .56-.76 1.05-.53.17-1.24-.4-.33-.45z",
 }
 _SYMBOLS = tuple(name for name in SYMBOL_PATHS if name != "star")  # the star is the query's
-# Colours repeat among so many methods, so each also has its own pair of colour and symbol.
-_STYLES = {
-    "IMH-tSNE": (0, 0), "Gemb + ITQ": (1, 1), "ITQ": (2, 2), "AtlasHash": (5, 5),
-    "IMH-LE": (4, 3), "IMH-LE-B": (3, 4), "IMH-SNE": (1, 3), "IMH-LLE": (2, 4),
-    "IMH-elastic": (6, 1), "IMH-diffusion": (7, 2), "IMH-PCA": (8, 6), "IMH-rotated": (5, 7),
-    "IMH-supervised": (4, 5), "AGH": (3, 0), "AGH-2": (8, 1), "SH": (6, 3), "SpH": (7, 4),
-    "PCAH": (3, 6), "LSH": (7, 0), "STH": (5, 3), "BRE": (1, 7), "BA": (4, 1), "KMH": (6, 6),
-    "CompressedHash": (0, 7), "Gemb + BA": (3, 2), "AtlasHash-neighbors": (8, 5),
-    "Gemb + SH": (8, 3), "Gemb + SpH": (4, 4), "Exact search": (9, 1),
-}  # fmt: skip
+_N_COLORS = len(CLASS_COLORS) - 1  # the last, grey, is for exact search
 
 TITLES = {
     "n_bits": "Code length (bits)",
@@ -63,8 +54,15 @@ TITLES = {
 
 
 def _style(method: str) -> tuple[int, int]:
-    # Others never get the first three colours, which are those of the usual baselines.
-    return _STYLES.get(method) or divmod(24 + zlib.crc32(method.encode()) % 48, len(_SYMBOLS))
+    """Number a method's colour and symbol. Both cycle, so the first 72 pairs are all different."""
+    from ..methods.registry import METHODS  # a page is shown before the methods have loaded
+
+    if method == "Exact search":
+        return _N_COLORS, 1
+    if method not in METHODS:  # it never gets the colours of the usual three baselines
+        return divmod(24 + zlib.crc32(method.encode()) % 48, len(_SYMBOLS))
+    place = list(METHODS).index(method)
+    return place % _N_COLORS, place % len(_SYMBOLS)
 
 
 def color_of(method: str) -> str:
@@ -125,3 +123,13 @@ class figure(Generic[Arguments]):
         spec["layout"] = {"height": 400 + 14 * max(0, in_legend - 4)} | spec["layout"]
         spec["layout"] |= {"paper_bgcolor": "white", "plot_bgcolor": "white"}
         return go.Figure(spec)
+
+
+def to_json(spec: Spec) -> str:
+    """Return a figure as JSON, for a browser."""
+    from plotly.io.json import to_json_plotly  # slow to import
+
+    return to_json_plotly(spec)
+
+
+BLANK = {"data": [], "layout": layout(axis(visible=False), axis(visible=False))}

@@ -12,31 +12,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.preprocessing import normalize
 
 from .. import plots
 from .._runtime.checks import check_integer
 from ..data.dataset import Dataset
 from ..data.readers.choices import Choices
 from ..data.reading import read
-from ..evaluation.sweeps import EXACT, sweep
-from ..methods.features import sample_rows
+from ..experiments.sweeps import EXACT, sweep
 from ..methods.registry import defaults_for
+from ..parts.features import sample_rows
 from ..plots.report import Section, render_report
 from ..plots.tables import readable
 from .output import write_report
 
 METHODS = ("AtlasHash", "AtlasHash-neighbors", "ITQ", "IMH-tSNE", "Gemb + ITQ", "LSH")
-_COLUMNS = [
-    "method",
-    "n_bits",
-    "bytes",
-    "map",
-    "neighbor_recall",
-    "n_distinct",
-    "fit_seconds",
-    "error",
-]
+_COLUMNS = ["method", "n_bits", "bytes", "map", "neighbor_recall", "n_distinct"]
+_COLUMNS += ["fit_seconds", "error"]
 _ENOUGH_RECALL, _AS_GOOD = 0.98, 0.01
 
 
@@ -72,7 +63,7 @@ class Comparison:
                 {"": plots.precision_recall(longest)},
             ),
         ]
-        summary = "Each method was fitted without labels and scored on held-out queries."
+        summary = "Each method was scored on held-out queries. Only supervised ones saw labels."
         write_report(Path(path), render_report(f"Hashing {self.name}", summary, sections))
 
     def __repr__(self) -> str:
@@ -128,17 +119,12 @@ def compare(
         data = replace(
             data.take(sample_rows(len(data), max_items, np.random.default_rng(0))), name=name
         )
-    data = data.standardized() if standardize else data
-    data.check_distances()
-    advice = data.dominant_column()
-    if data.metric == "cosine":
-        queries = None if data.queries is None else normalize(data.queries)
-        data = replace(data, features=normalize(data.features), queries=queries)
-    options = defaults_for(methods, len(data)) | options
+    options = defaults_for(methods, len(data)) | {"standardize": standardize} | options
     options.setdefault("k", int(np.clip(len(data) // 20, 10, 1000)))
     table = sweep(data, [EXACT, *methods], n_bits=n_bits, **options)
-    labelled = data.labels is not None and data.queries is None
-    lines = [*_recommend(table, labelled, options["k"], len(data), command), advice]
+    labelled = all(part.labels is not None for part in (data, data.query_set or data))
+    lines = _recommend(table, labelled, options["k"], len(data), command)
+    lines.append("" if standardize else data.dominant_column())
     return Comparison(data.name, table, "\n".join(filter(None, lines)))
 
 

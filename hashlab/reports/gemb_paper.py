@@ -7,13 +7,13 @@ import pandas as pd
 
 from .. import plots
 from ..data.dataset import Dataset
-from ..evaluation.projection import project_2d
-from ..evaluation.published import GEMB_LENGTHS, gemb_map
-from ..evaluation.splits import split
+from ..experiments.splits import split
 from ..methods.gemb import Gemb
 from ..methods.registry import make_model
+from ..parts.maps import project_2d
 from ..plots.report import Section
 from .plan import Plan, Source, title_of
+from .published import GEMB_LENGTHS, gemb_map
 
 _COMPARED = ["SH", "SpH", "BA", "ITQ", "Gemb + BA", "Gemb + ITQ"]
 _LITERAL = "Gemb + ITQ, authors' settings"

@@ -1,15 +1,21 @@
 """The experiments of Shen et al., "Inductive Hashing on Manifolds" (CVPR 2013)."""
 
+import itertools
+import warnings
 from collections.abc import Iterator
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import LinearSVC
 
 from .. import plots
+from .._runtime.stages import StageCache
 from ..codes.index import HammingIndex
 from ..data.dataset import Dataset
-from ..evaluation import experiments
-from ..evaluation.splits import split
-from ..methods.encoding import encode
+from ..experiments.running import run
+from ..experiments.splits import split
 from ..methods.registry import make_model
 from ..plots.report import Section
 from .plan import Plan, title_of
@@ -44,7 +50,13 @@ def sections(plan: Plan) -> Iterator[Section]:
 
 
 def _design(plan: Plan, data: Dataset, name: str, lengths: list[int]) -> Iterator[Section]:
-    table = experiments.spaces(split(data), lengths)
+    hashed = {"Hamming, original (ITQ)": "ITQ", "Hamming, embedded (IMH)": "IMH-tSNE"}
+    real = {"Euclidean, original": "exact", "Euclidean, embedded": "IMH-tSNE"}
+    tables = [
+        plan.sweep(data, real, n_bits=lengths, distance="euclidean"),
+        plan.sweep(data, hashed, n_bits=lengths),
+    ]
+    table = pd.concat(tables, ignore_index=True)[["method", "n_bits", "map", "map_std", "protocol"]]
     yield Section(
         f"{name}: Euclidean against Hamming search",
         "What the embedding adds, and what taking signs costs.",
@@ -103,9 +115,8 @@ def _comparison(plan: Plan, data: Dataset, name: str, lengths: list[int]) -> Ite
 def _retrieved(data: Dataset, name: str) -> Section:
     parts, results = split(data), {}
     for method in ("IMH-tSNE", "IMH-LE", "AGH", "ITQ", "SH"):
-        model = parts.fit(make_model(method, n_bits=32, random_state=0))
-        index = HammingIndex(encode(model, parts.database.features))
-        results[method] = index.search(encode(model, parts.queries.features[:3]), k=12)
+        done = run(make_model(method, n_bits=32, random_state=0), parts, recall=False)
+        results[method] = HammingIndex(done.items).search(done.queries[:3], k=12)
     return Section(
         f"{name}: retrieved images",
         "The first three queries at 32 bits, with each result's Hamming distance.",
@@ -114,10 +125,26 @@ def _retrieved(data: Dataset, name: str) -> Section:
 
 
 def _classification(plan: Plan, data: Dataset, name: str) -> Section:
-    large_base = {"n_base": 1000}
-    methods = {"IMH-tSNE": large_base, "IMH-LE": large_base, "AGH": large_base, "ITQ": {}}
-    lengths = plan.pick([32, 128], [32, 64, 128, 256, 512])
-    table = experiments.classification(split(data), methods, lengths, n_train=20_000)
+    parts, lengths = split(data), plan.pick([32, 128], [32, 64, 128, 256, 512])
+    train = parts.database.take(slice(20_000))
+
+    def accuracy(transform: Any) -> float:
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            svm = LinearSVC(C=0.1, dual=True, max_iter=300, random_state=0)
+            svm.fit(transform(train.features), train.labels)
+        return svm.score(transform(parts.queries.features), parts.queries.labels)
+
+    rows = [("Raw features", None, accuracy(np.asarray))]
+    with StageCache().use():
+        for method, n_bits in itertools.product(["IMH-tSNE", "IMH-LE", "AGH", "ITQ"], lengths):
+            base = {} if method == "ITQ" else {"n_base": 1000}
+            model = parts.fit(make_model(method, n_bits=n_bits, random_state=0, **base))
+            rows.append((method, n_bits, accuracy(model.transform)))
+    table = pd.DataFrame(rows, columns=["method", "n_bits", "accuracy"]).astype({"n_bits": "Int64"})
+    table["protocol"] = (
+        f"{data.name}; a linear SVM (C = 0.1) trained on {len(train):,} items, tested on "
+        f"{len(parts.queries):,} held-out ones; seed 0"
+    )
     return Section(
         f"{name}: a linear SVM on the codes",
         "Codes as features for classification, with m = 1,000.",

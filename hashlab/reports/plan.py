@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._runtime.folders import data_folder
 from ..data import datasets
 from ..data.dataset import Dataset
 from ..data.downloads import MissingDataError
-from ..data.folders import data_folder
-from ..evaluation.sweeps import sweep
+from ..experiments.sweeps import sweep
 
 Source = tuple[str, str | None]
 

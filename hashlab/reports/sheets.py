@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 from ..data.dataset import Dataset
+from ..index.index import Index
 from ..plots.pictures import Strip, render_strips, tile_of
 from ..plots.report import Section, render_report
-from ..storage.index import Index
 from .output import write_report
 
 _MAX_ROWS = 200

@@ -1,1 +1,1 @@
-"""Saved models and indexes: the file format, building, searching and exporting."""
+"""The format of saved files."""

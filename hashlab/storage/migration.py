@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from ..data.dataset import is_counter
 from ..methods.registry import parameter_paths
-from .changes import is_counter
-from .mapped import Mapped
+from ..storage.mapped import Mapped
 
 
 def migrated(content: dict[str, Any]) -> dict[str, Any]:

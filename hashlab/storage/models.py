@@ -1,5 +1,7 @@
 """Estimators as plain values and arrays, and back. No code is ever taken from a file."""
 
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -7,74 +9,131 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
-from ..methods.gemb import Gemb
+from ..methods.base import RowTransformer
 from ..methods.registry import METHODS
 from ..methods.whrank import WhRank
-
-
-def _known_classes() -> dict[str, type]:
-    registered = [type(factory()) for factory in METHODS.values()]
-    return {kind.__name__: kind for kind in (Gemb, WhRank, *registered)}
-
-
-def _is_state(name: str) -> bool:
-    return (name.endswith("_") and not name.startswith("_")) or name == "_n_features_out"
+from .mapped import Mapped
 
 
 def model_to_plain(model: Any) -> dict[str, Any]:
-    """Describe a fitted hasher, or a pipeline of them, by names, numbers and arrays."""
+    """Describe a fitted model by names, numbers and arrays, or raise if it would not load right."""
     if type(model) is Pipeline:
-        return {
-            "$model": "Pipeline",
-            "steps": [[n, model_to_plain(step)] for n, step in model.steps],
-        }
-    if type(model) is Normalizer:
-        return {"$model": "Normalizer", "norm": model.norm}
-    if type(model) is StandardScaler and model.with_mean and model.with_std:
-        check_is_fitted(model)
-        return {"$model": "StandardScaler", "mean": model.mean_, "scale": model.scale_}
-    name = type(model).__name__
-    if type(model) not in _known_classes().values():
-        raise TypeError(
-            f"Cannot save a {name}. Saved are hashlab's hashers and indexes, Gemb, Normalizer, "
-            "StandardScaler, pipelines of these, and hashers made known with hashlab.register."
-        )
+        return {"$model": "Pipeline", "steps": [[n, model_to_plain(s)] for n, s in model.steps]}
+    if not hasattr(model, "get_params"):
+        raise TypeError(f"Expected a fitted model or an index, got {type(model).__name__}.")
+    plain = _plain(model)
     check_is_fitted(model)
-    state = {key: value for key, value in vars(model).items() if _is_state(key)}
-    params = {
-        key: _plain_parameter(key, value) for key, value in model.get_params(deep=False).items()
-    }
+    if isinstance(model, WhRank):
+        model_to_plain(model.model)
+    elif not type(model).__module__.startswith(("hashlab.", "sklearn.")):
+        _check_round_trip(model, plain)
+    return plain
+
+
+def model_from_plain(plain: Any) -> Any:
+    """Rebuild what `model_to_plain` described."""
+    if isinstance(plain, list):
+        return [*map(model_from_plain, plain)]
+    if not isinstance(plain, dict):
+        # A model passes from one state of an index to the next, so it must not hold on to the file.
+        return np.array(plain.whole()) if isinstance(plain, Mapped) else plain
+    parts = {key: model_from_plain(value) for key, value in plain.items()}
+    match name := parts.get("$model"):
+        case None:
+            return parts
+        case "Pipeline":
+            return Pipeline([tuple(step) for step in parts["steps"]])
+        case "Normalizer":
+            return Normalizer(parts["norm"])
+        case "StandardScaler":
+            model, state = StandardScaler(), {"mean_": parts["mean"], "scale_": parts["scale"]}
+            state["n_features_in_"] = np.size(parts["mean"])
+        case _ if (kind := _class_named(name)) is None:
+            raise ValueError(f"it holds a {name}; call hashlab.register for that hasher first")
+        case _:
+            model, state = kind(**parts["params"]), parts["state"]
+    vars(model).update(state)
+    return model
+
+
+def _plain(value: Any) -> Any:
+    """Return a value just as a file would give it back."""
+    if isinstance(value, np.generic | np.ndarray) and not value.ndim:
+        value = value.item()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if type(value) in (np.ndarray, np.memmap):
+        is_text = value.ndim == 1 and all(isinstance(entry, str) for entry in value)
+        if value.dtype.kind in "fiub" or is_text:
+            return value
+    if isinstance(value, list | tuple):
+        return [*map(_plain, value)]
+    if isinstance(value, dict) and all(isinstance(k, str) and k[:1] != "$" for k in value):
+        return {key: _plain(item) for key, item in value.items()}
+    if type(value) is Pipeline:
+        return {"$model": "Pipeline", "steps": _plain(value.steps)}
+    if type(value) is Normalizer:
+        return {"$model": "Normalizer", "norm": value.norm}
+    is_scaler = type(value) is StandardScaler and value.with_mean and value.with_std
+    if is_scaler and hasattr(value, "mean_"):
+        return {"$model": "StandardScaler", "mean": value.mean_, "scale": value.scale_}
+    return _plain_estimator(value)
+
+
+def _plain_estimator(model: Any) -> dict[str, Any]:
+    kind = type(model)
+    name = "sklearn." * kind.__module__.startswith("sklearn.") + kind.__name__
+    if not hasattr(model, "get_params") or _class_named(name) is not kind:
+        raise TypeError(
+            f"Cannot save a {kind.__name__}. A file holds numbers, text, arrays, lists, dicts with "
+            "text as keys, the estimators of hashlab and scikit-learn, and hashers that were made "
+            "known with hashlab.register."
+        )
+    params, state = model.get_params(deep=False), dict[str, Any]()
+    # What is left out here matters only to a fit, or else the round trip will show it.
+    for key, value in vars(model).items():
+        try:
+            state |= {} if key in params else {key: _plain(value)}
+        except TypeError as error:
+            if key.endswith("_") or name.startswith("sklearn."):
+                raise TypeError(f"{kind.__name__}.{key}: {error}") from None
+    for key, value in params.items():
+        params[key] = None if key == "random_state" else repr(value)
+        with suppress(TypeError):
+            params[key] = _plain(value)
     return {"$model": name, "params": params, "state": state}
 
 
-def _plain_parameter(name: str, value: Any) -> Any:
-    if value is None or isinstance(
-        value, str | int | float | np.generic | np.ndarray | list | tuple
-    ):
-        return value
-    if name == "model":
-        return model_to_plain(value)
-    # A generator or a user's base embedding matters only to a fit, and the fit is done.
-    return None if name == "random_state" else repr(value)
+def _class_named(name: str) -> Any:
+    if name.startswith("sklearn."):
+        return _scikit_learn().get(name.removeprefix("sklearn."))
+    kinds = [WhRank]
+    for method in METHODS.values():
+        model = method.make()
+        kinds += [type(step) for _, step in getattr(model, "steps", [("", model)])]
+    return next((kind for kind in kinds if kind.__name__ == name), None)
 
 
-def model_from_plain(plain: dict[str, Any]) -> Any:
-    """Rebuild what `model_to_plain` described."""
-    name = plain["$model"]
-    if name == "Pipeline":
-        return Pipeline([(step, model_from_plain(inner)) for step, inner in plain["steps"]])
-    if name == "Normalizer":
-        return Normalizer(plain["norm"])
-    if name == "StandardScaler":
-        scaler = StandardScaler()
-        scaler.mean_, scaler.scale_ = plain["mean"], plain["scale"]
-        scaler.n_features_in_ = np.size(plain["mean"])
-        return scaler
-    if name not in (classes := _known_classes()):
-        raise ValueError(f"it holds a {name}; call hashlab.register for that hasher first")
-    params = plain["params"]
-    if "model" in params:
-        params = params | {"model": model_from_plain(params["model"])}
-    model = classes[name](**params)
-    vars(model).update({key: value for key, value in plain["state"].items() if _is_state(key)})
-    return model
+@cache
+def _scikit_learn() -> dict[str, type]:
+    from sklearn.utils import all_estimators
+
+    return dict(all_estimators())
+
+
+def _check_round_trip(model: Any, plain: dict[str, Any]) -> None:
+    """Raise unless a user's model gives some random rows the same output once it is loaded."""
+    rows = np.random.default_rng(0).standard_normal((64, getattr(model, "n_features_in_", 0)))
+    if isinstance(model, RowTransformer):
+        rows = model.mean_ + model.scale_ * rows / rows.shape[1] ** 0.5
+    try:
+        loaded = model_from_plain(plain)
+        cause = "other codes"
+        if not rows.size or np.array_equal(loaded.transform(rows), model.transform(rows)):
+            return
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+    raise TypeError(
+        f"Cannot save this {type(model).__name__}, as loading it would give {cause}. Keep what "
+        "it needs for encoding in arrays, numbers or nested estimators."
+    )

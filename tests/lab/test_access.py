@@ -11,7 +11,7 @@ from bokeh.util.token import generate_jwt_token
 from browser import SERVE, headline, serving
 from playwright.sync_api import expect
 
-from hashlab.lab.catalog import Catalog
+from hashlab.lab.compute.catalog import Catalog
 
 APP = Path(__file__).parents[2] / "apps/dashboard.py"
 PANEL_SERVE = (sys.executable, "-m", "panel", "serve", APP, "--address", "127.0.0.1")

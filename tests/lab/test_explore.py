@@ -3,7 +3,7 @@ import re
 
 import numpy as np
 import pytest
-from browser import expected_headline, headline, wait_until_whole
+from browser import expected_headline, headline, point_at, points_of, wait_until_whole
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -58,21 +58,29 @@ def test_four_sliders_by_keyboard_and_the_last_position_wins(visit, url, mnist):
 
 def test_the_curves_stand_on_their_axis_and_move_the_slider(visit, url, mnist):
     page = visit(url + "?methods=ITQ")
-    points = page.locator(".curves .point")
+    points = points_of(page)
     expect(points).to_have_count(5)
     expect(page.get_by_text("Higher is better")).to_be_visible()
     expect(headline(page, "Exact search")).to_have_text(f"mAP {mnist.score_exact().map:.3f}")
-    ticks = page.locator(".curves text[text-anchor=end]").all_text_contents()
-    grid = [float(line.get_attribute("y1")) for line in page.locator(".curves .grid").all()]
-    height = float(re.split("[ ()]", points.nth(1).get_attribute("transform"))[2])
+    ticks = page.locator(".curves .ytick text")
     score = expected_headline(mnist, "ITQ", n_bits=16)
-    read_off = np.interp(-height, -np.array(grid), np.array(ticks, float))
-    assert read_off == pytest.approx(float(score[4:]), abs=1e-3)
 
-    column = page.locator('.curves [data-value="16"]')
-    column.hover()
-    expect(page.locator(".readout b").first).to_have_text(score[4:])
-    column.click()
+    def heights(shapes):
+        return -np.array(
+            [re.split("[(,)]", s.get_attribute("transform"))[2] for s in shapes], float
+        )
+
+    levels = np.array(ticks.all_text_contents(), float)
+    expect(page.locator(".curves .scatterlayer .trace")).to_have_count(2)
+    line = np.polyfit(heights(ticks.all()), levels, 1)
+    # Points are placed within the plot, and ticks within the whole figure.
+    rise = np.diff(heights(points.all()[1:3])) * line[0]
+    longer = expected_headline(mnist, "ITQ", n_bits=32)
+    assert rise == pytest.approx(float(longer[4:]) - float(score[4:]), abs=2e-3)
+
+    expect(point_at(page, "16").first).to_contain_text(score[4:])
+    page.mouse.down()
+    page.mouse.up()
     expect(headline(page, "ITQ")).to_have_text(score)
     expect(page.get_by_role("slider", name="Code length")).to_have_attribute("aria-valuetext", "16")
 

@@ -1,9 +1,6 @@
-import os
 import sys
-import time
 from pathlib import Path
 
-import numpy as np
 from browser import SERVE, expected_headline, headline, serving, wait_until_whole
 from playwright.sync_api import expect
 
@@ -15,7 +12,7 @@ import pathlib, sys, time
 gate = pathlib.Path(sys.argv.pop(1))
 
 def hold(event, args):
-    slow = event == "import" and args[0] in ("hashlab.lab.workspace", "sklearn", "numba")
+    slow = event == "import" and args[0] in ("hashlab.lab.compute.workspace", "sklearn", "numba")
     while slow and not gate.exists():
         time.sleep(0.05)
 
@@ -25,40 +22,17 @@ main()
 """
 
 
-def test_a_second_launch_is_whole_before_the_methods_load(visit, blobs, tmp_path):
-    (X, labels), file, gate = blobs, tmp_path / "items.npz", tmp_path / "gate"
-    np.savez(file, features=X[:, :8], labels=labels)
-    env = os.environ | {"HASHLAB_CACHE": str(tmp_path / "cache")}
-    gated = (sys.executable, "-c", GATED, gate, *SERVE[3:], file)
-
-    with serving(*SERVE, file, env=env) as port:
-        page = visit(f"http://127.0.0.1:{port}/")
-        wait_until_whole(page)
-        first = page.locator(".results .hl-results").inner_html()
-        deadline = time.monotonic() + 60
-        while len(list(tmp_path.glob("cache/opening-*"))) < 4:
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
-
-    with serving(*gated, env=env) as port:
-        page = visit(f"http://127.0.0.1:{port}/")
-        wait_until_whole(page)
-        assert page.locator(".results .hl-results").inner_html() == first
-        assert page.evaluate("window.Plotly") is None
-        page.get_by_role("slider", name="Code length").press("Home")
-        expect(page.locator(".results [aria-busy=true]")).to_be_visible()
-        gate.touch()
-        after = expected_headline(hl.split(hl.read(file)), "ITQ", n_bits=8)
-        assert after not in first
-        expect(headline(page, "ITQ")).to_have_text(after)
-
-    gate.unlink()
-    np.savez(file, features=X[:, :8], labels=labels[::-1])
-    with serving(*gated, env=env) as port:
-        page = visit(f"http://127.0.0.1:{port}/")
+def test_the_page_comes_before_the_methods_and_tells_when_the_server_is_gone(
+    visit, mnist, tmp_path
+):
+    gate = tmp_path / "gate"
+    with serving(sys.executable, "-c", GATED, gate, *SERVE[3:]) as port:
+        page = visit(f"http://127.0.0.1:{port}/?methods=ITQ")
         expect(page.get_by_text("Loading and fitting")).to_be_visible()
-        expect(page.locator(".curves .point, .map .query")).to_have_count(0)
+        page.get_by_role("slider", name="Code length").press("Home")
         gate.touch()
+        after = expected_headline(mnist, "ITQ", n_bits=8)
+        expect(headline(page, "ITQ")).to_have_text(after)
     expect(page.get_by_role("dialog")).to_contain_text("connection to hashlab is lost")
 
 
@@ -69,7 +43,9 @@ def test_an_index_of_photos_can_be_served(visit, photos, tmp_path):
         wait_until_whole(page)
         expect(page.locator(".map canvas[data-points='36']")).to_have_count(2)
         expect(page.locator(".hl-strip").first).to_have_attribute("data-method", "ITQ")
-        expect(page.locator(".curves .current")).to_have_text("16")
+        expect(page.get_by_role("slider", name="Code length")).to_have_attribute(
+            "aria-valuetext", "16"
+        )
 
 
 def test_panel_serve(visit):

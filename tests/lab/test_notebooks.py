@@ -8,7 +8,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from browser import expected_headline, headline, serving
+from browser import expected_headline, headline, point_at, points_of, serving, wait_until
 from nbclient import NotebookClient
 from playwright.sync_api import expect
 
@@ -80,9 +80,10 @@ def test_notebook_1_stays_whole_through_each_slider_and_reload(visit, mnist, tmp
         expected = expected_headline(mnist, method, **settings | own)
         expect(headline(board, method)).to_have_text(expected)
         assert float(expected.split()[1]) > 0.3  # chance is 0.1
-        expect(board.locator(".curves .current")).to_have_text(stop)
-        expect(board.locator(".curves .point")).to_have_count(n_points)
-        expect(board.locator(".curves .curve")).to_have_count(4)
+        band = "plot => plot.layout.shapes[0].x0"
+        wait_until(lambda: board.locator(".js-plotly-plot").evaluate(band) == int(stop))
+        expect(points_of(board)).to_have_count(n_points)
+        expect(board.locator(".curves .scatterlayer .js-line")).to_have_count(4)
         expect(board.locator("[aria-busy=true]")).to_have_count(0)
         expect(board.locator(".map canvas")).to_have_attribute("data-points", "1500")
         assert board.locator(".map canvas").evaluate(PAINTED) > 5000
@@ -107,7 +108,13 @@ def test_notebook_1_stays_whole_through_each_slider_and_reload(visit, mnist, tmp
             page.reload()
             check_what_is_drawn(*expected, **own)
 
-        for text in ("figcaption", ".curves svg text", ".map .label", ".hl-title small"):
+        for text in (
+            "figcaption",
+            ".curves .xtick text",
+            ".curves .legendtext",
+            ".map .label",
+            ".hl-title small",
+        ):
             assert page.locator(f".board {text}").first.evaluate(CONTRAST) > 4.5
         assert page.locator(".board .wrong .hl-caption").first.evaluate(CONTRAST) > 4.5
         result = page.locator(".board button.hl-tile").first
@@ -139,5 +146,8 @@ def test_sliders_and_a_dashboard_view_in_jupyterlab(visit, tmp_path):
         expect(page.get_by_text("After the power 0.15", exact=True)).to_have_count(2)
         expect(page.locator(".map .query")).to_have_count(3)
         before = headline(page, "SH").inner_text()
-        page.locator('.curves [data-value="8"]').last.click()
+        expect(points_of(page)).to_have_count(10)
+        point_at(page, "8")
+        page.mouse.down()
+        page.mouse.up()
         expect(headline(page, "SH")).not_to_have_text(before)

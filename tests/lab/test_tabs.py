@@ -1,7 +1,7 @@
 import re
 
 import pandas as pd
-from browser import headline
+from browser import headline, point_at, points_of, wait_until
 from playwright.sync_api import expect
 
 import hashlab as hl
@@ -17,19 +17,20 @@ def test_how_it_works(visit, url):
     first_cut, settled = picture_of("cut"), picture_of("replay")
     page.get_by_role("button", name="Bit 7", exact=True).click()
     expect(page.get_by_text("How bit 7 cuts")).to_be_visible()
-    assert picture_of("cut") != first_cut
+    wait_until(lambda: picture_of("cut") != first_cut)
 
-    step = page.locator(".replay output")
+    step = page.locator(".dial", has_text="t-SNE step").locator("output")
     page.get_by_role("slider", name="t-SNE step").press("Home")
-    expect(step).to_have_text("Step 1")
-    assert picture_of("replay") != settled
+    expect(step).to_have_text("1")
+    wait_until(lambda: picture_of("replay") != settled)
     page.get_by_role("button", name="Replay").click()
-    expect(step).to_have_text("Step 300")
-    assert picture_of("replay") == settled
+    expect(step).to_have_text("300")
+    wait_until(lambda: picture_of("replay") == settled)
 
     page.get_by_role("slider", name="Power").press("End")
     expect(page.get_by_text("After the power 1", exact=True)).to_have_count(2)
     expect(page.get_by_text("distinct codes")).to_be_visible()
+    expect(page.get_by_label("Method", exact=True)).to_have_value("IMH-tSNE")
 
 
 def test_compare_with_a_pinned_run(visit, url):
@@ -73,9 +74,9 @@ def test_the_python_and_the_downloads_give_the_numbers_on_screen(visit, url, dig
     page = visit(url + "?data=digits&n_bits=16&n_base=100&alpha=0.3&axis=n_neighbors&seeds=2")
     methods = ("IMH-tSNE", "Gemb + ITQ", "ITQ")
     shown = [f"{method}: {headline(page, method).inner_text()}" for method in methods]
-    expect(page.locator(".curves .point")).to_have_count(7)
-    page.locator('.curves [data-value="12"]').hover()
-    on_the_curve = page.locator(".readout b").first.inner_text()
+    expect(points_of(page)).to_have_count(7)
+    expect(page.get_by_text("Higher is better")).to_be_visible()
+    on_the_curve = point_at(page, "12").first.text_content().split()[-1]
     page.get_by_role("button", name="Compare").click()
     expect(page.locator("tbody tr")).to_have_count(3)
     compared = page.locator("tbody td:nth-child(3)").all_inner_texts()

@@ -3,7 +3,8 @@ import pytest
 from scipy.optimize import approx_fprime
 
 import hashlab as hl
-from hashlab.methods.atlas import landmarks, tuning
+from hashlab.parts import landmarks, tuning
+from hashlab.parts.layout import map_landmarks
 
 
 def test_keeps_classes_like_imh_and_neighbours_like_itq(mnist):
@@ -52,3 +53,11 @@ def test_landmark_search_against_exact_search(n, least, rng):
 def test_the_model_does_not_grow_past_its_sample(rng):
     model = hl.AtlasHash(8, max_samples=300, n_iter=5).fit(rng.random((5000, 6)))
     assert model.map_.shape == (300, 16)
+
+
+@pytest.mark.parametrize("n_dims", [3, 16, 40])
+def test_the_map_parts_clusters_in_any_number_of_dimensions(n_dims, blobs):
+    X, labels = blobs
+    layout = map_landmarks(X.astype("f4"), n_dims, 8, 5, 2.8, 0)[1]
+    assert layout.shape == (240, n_dims)
+    assert (labels[hl.nearest_neighbors(layout, layout, 30)] == labels[:, None]).mean() > 0.95

@@ -13,11 +13,12 @@ from sklearn.decomposition import PCA
 from sklearn.svm import LinearSVC
 
 import hashlab as hl
-from hashlab.methods import anchors, pca, sth
-from hashlab.methods.binary_quadratic import minimize_binary
-from hashlab.methods.features import unit_length
-from hashlab.methods.products import product
-from hashlab.methods.svm import BitClassifiers
+from hashlab.methods import sth
+from hashlab.parts import anchors, pca
+from hashlab.parts.binary_quadratic import minimize_binary
+from hashlab.parts.features import unit_length
+from hashlab.parts.products import product
+from hashlab.parts.svm import BitClassifiers
 
 
 @given(st.integers(0, 40), st.integers(1, 70), st.integers(1, 70))
@@ -176,3 +177,12 @@ def test_whrank_weighs_a_bit_by_the_odds_that_a_neighbour_keeps_it(digits):
     unclipped = abs(odds) < 15
     assert unclipped.mean() > 0.9
     assert np.allclose(ranker.bit_weights(queries)[unclipped], odds[unclipped], atol=1e-4)
+
+
+def test_whrank_learns_how_far_the_values_of_true_neighbours_stray(blobs):
+    X = blobs[0]
+    values = (model := hl.ITQ(8, random_state=0).fit(X)).project(X)
+    near = np.argsort(np.linalg.norm(X[:, None] - X, axis=2), axis=1)[:, 1:6]
+    gaps, ranker = values[near] - values[:, None], hl.WhRank(model, n_neighbors=5).fit(X)
+    assert np.allclose(ranker.shift_, gaps.mean(axis=(0, 1)), atol=1e-5)
+    assert np.allclose(ranker.spread_, gaps.std(axis=(0, 1)), atol=1e-5)

@@ -1,6 +1,8 @@
 """What every registered method must do."""
 
 import pickle
+import re
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -11,11 +13,15 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_info
 
 import hashlab as hl
-from hashlab.methods.registry import METHODS, fit_fairly, is_supervised, parameter_paths
+from hashlab.lab.views.controls import method_chips
+from hashlab.methods import registry
+from hashlab.methods.registry import METHODS, Method, fit_fairly, is_supervised, parameter_paths
 
-every_method = pytest.mark.parametrize("method", [*METHODS, "Gemb + ITQ"])
+HASHERS = [name for name, method in METHODS.items() if method.family != "Gemb"]
+every_method = pytest.mark.parametrize("method", [*HASHERS, "Gemb + ITQ"])
 
 
 def quick(method, n_bits=12, **params):
@@ -27,7 +33,7 @@ def quick(method, n_bits=12, **params):
 
 @parametrize_with_checks(
     [hl.Gemb(2, random_state=0)]
-    + [quick(name, 1) for name in METHODS if name == "IMH-tSNE" or not name.startswith("IMH")]
+    + [quick(name, 1) for name in HASHERS if name == "IMH-tSNE" or not name.startswith("IMH")]
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
@@ -87,7 +93,7 @@ def test_only_supervised_methods_see_labels(method, blobs, rng):
     assert np.array_equal(first, second) != is_supervised(quick(method))
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", HASHERS)
 def test_gemb_goes_in_front(method, blobs):
     model = fit_fairly(hl.make_model(f"gemb+{method}", n_bits=4, n_gaussians=6), *blobs)
     assert len(np.unique(hl.encode(model, blobs[0]))) > 1
@@ -164,3 +170,31 @@ def test_grid_search(digits):
     search = GridSearchCV(pipeline, {"itq__n_bits": [1, 32]}, cv=2)
     search.fit(digits.database.features, digits.database.labels)
     assert search.best_params_ == {"itq__n_bits": 32}
+
+
+@every_method
+def test_a_seed_gives_the_same_codes_with_one_thread_or_many(method, mnist):
+    X, y, values = mnist.database.features[:1500], mnist.database.labels[:1500], []
+    try:
+        for n_threads in (1, 3):
+            hl.set_threads(n_threads)
+            # In a thread of its own, as the dashboard fits.
+            with ThreadPoolExecutor(1) as pool:
+                model = pool.submit(fit_fairly, quick(method, 32), X, y).result()
+            values.append(hl.project(model, X))
+        assert {library["num_threads"] for library in threadpool_info()} == {3}
+    finally:
+        hl.set_threads(None)
+    assert np.array_equal(*values)
+
+
+def test_an_entry_in_the_registry_is_all_that_a_new_method_needs(blobs, monkeypatch, tmp_path):
+    novel = type("Novel", (hl.LSH,), {})
+    monkeypatch.setattr(registry, "Novel", novel, raising=False)
+    monkeypatch.setitem(METHODS, "Novel", Method(novel, "Fresh planes", "Newcomers"))
+    assert hl.Novel is novel
+    assert "Novel" in dir(hl)
+    assert type(hl.load(hl.save(hl.make_model("novel").fit(blobs[0]), tmp_path / "m"))) is novel
+    state = hl.lab.Dashboard(hl.Dataset(*blobs)).state
+    assert re.search("Newcomers.*Novel.*Fresh planes", method_chips(state).html, re.S)
+    assert [name for name, method in METHODS.items() if method.supervised] == ["IMH-supervised"]

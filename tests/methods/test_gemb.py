@@ -4,7 +4,7 @@ from scipy.special import logsumexp
 from sklearn.mixture import GaussianMixture
 
 import hashlab as hl
-from hashlab.methods import mixture
+from hashlab.parts import mixture
 
 
 def as_scikit_learn(ours, **params):

@@ -6,8 +6,7 @@ from sklearn.manifold import Isomap, LocallyLinearEmbedding
 from sklearn.manifold._t_sne import _kl_divergence
 
 import hashlab as hl
-from hashlab.methods import anchors
-from hashlab.methods.embeddings import affinities, gaussian, spectral, tsne
+from hashlab.parts import affinities, anchors, sne, spectral, tsne
 
 
 def test_extension_follows_the_paper_with_its_literal_settings(blobs):
@@ -47,8 +46,8 @@ def test_gradients_match_finite_differences(name, rng):
 
     def cost(flat):
         if name == "sne":
-            return gaussian.sne_cost(P, flat.reshape(12, 3))
-        return gaussian.elastic_cost(P + P.T, 1 - np.eye(12), flat.reshape(12, 3))
+            return sne.sne_cost(P, flat.reshape(12, 3))
+        return sne.elastic_cost(P + P.T, 1 - np.eye(12), flat.reshape(12, 3))
 
     expected = approx_fprime(Y.ravel(), lambda flat: cost(flat)[0], 1e-7)
     assert np.allclose(cost(Y)[1].ravel(), expected, atol=1e-4)
@@ -96,3 +95,21 @@ def test_rotation_and_labels_help(mnist):
 
 def test_512_bits_on_a_base_of_1000(mnist):
     assert mnist.score(mnist.fit(hl.IMH(512, n_base=1000, random_state=0))).map > 0.6
+
+
+@pytest.mark.parametrize(("embedding", "weight"), [("le", 2), ("le-b", 0)])
+def test_eigenmaps_are_the_smoothest_vectors_of_the_papers_matrix(embedding, weight, rng):
+    X = rng.random((300, 5))
+    model = hl.IMH(6, n_base=40, embedding=embedding, center=False, random_state=0).fit(X)
+    base = model.base_.T
+
+    def gaussian_graph(points, k):
+        squares = cdist(points, base, "sqeuclidean")
+        last = np.sort(squares, axis=1)[:, k - 1 : k]
+        return np.exp(-squares / np.sqrt(last).mean() ** 2) * (squares <= last)
+
+    within, W = gaussian_graph(base, 20), gaussian_graph(X / np.linalg.norm(X, axis=1)[:, None], 5)
+    within = np.maximum(within, within.T)
+    T = np.diag(W.sum(axis=0)) - (W / W.sum(axis=1, keepdims=True)).T @ W
+    expected = np.linalg.eigh(np.diag(within.sum(axis=1)) - within + weight * T)[1][:, 1:7]
+    assert np.allclose(abs(expected.T @ model.embedding_), np.eye(6), atol=1e-3)

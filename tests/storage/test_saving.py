@@ -8,10 +8,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from sklearn.base import clone
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
 from sklearn.manifold import Isomap
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import hashlab as hl
-from hashlab.methods.registry import METHODS, fit_fairly
+from hashlab.methods.registry import METHODS, Method, fit_fairly
 from hashlab.storage import archive
 
 FIXTURES = sorted(Path(__file__).parent.glob("format-*/*.hashlab"))
@@ -22,9 +27,7 @@ def saved(blobs, tmp_path):
     return hl.save(hl.ITQ(8, random_state=0).fit(blobs[0]), tmp_path / "model.hashlab")
 
 
-@pytest.mark.parametrize(
-    "method", [*METHODS, "Gemb + ITQ", hl.IMH(embedding=Isomap(n_neighbors=40))]
-)
+@pytest.mark.parametrize("method", [*METHODS, hl.IMH(embedding=Isomap(n_neighbors=40))])
 def test_loaded_model_gives_identical_values(method, blobs, tmp_path):
     model = fit_fairly(
         hl.make_model(method, n_bits=10, random_state=np.random.RandomState(0)), *blobs
@@ -121,4 +124,49 @@ save(index, {str(saved)!r})
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (run.stdout, run.returncode != 0) == ("saving\n", True)
+    assert saved.read_bytes() == before
+
+
+class Nesting(hl.Hasher):
+    """Hashes what another estimator makes of the rows, and holds on to anything it is given."""
+
+    def __init__(self, n_bits=8, *, inner=None, keep=None):
+        self.n_bits, self.inner, self.keep = n_bits, inner, keep
+
+    def _fit(self, X, y, rng):
+        self.steps_ = {"first": [clone(self.inner).fit(X)], "count": np.array(2)}
+        self._last = hl.ITQ(self.n_bits, random_state=0).fit(self.steps_["first"][0].transform(X))
+        self._rng = rng
+        vars(self).update(self.keep or {})
+
+    def _project(self, X):
+        values = self._last.project(self.steps_["first"][0].transform(X))
+        return getattr(self, "bend", np.asarray)(values)
+
+
+@pytest.mark.parametrize(
+    "inner", [PCA(5), KMeans(9, n_init=1), hl.Gemb(4), make_pipeline(StandardScaler(), PCA(3))]
+)
+def test_a_users_hasher_loads_with_its_nested_estimators(inner, blobs, tmp_path, monkeypatch):
+    monkeypatch.setitem(METHODS, "Nesting", Method(Nesting))
+    model = Nesting(inner=inner).fit(blobs[0])
+    loaded = hl.load(hl.save(model, tmp_path / "model"))
+    assert np.array_equal(loaded.project(blobs[0]), model.project(blobs[0]))
+    assert type(loaded.inner) is type(inner)
+
+
+@pytest.mark.parametrize(
+    ("keep", "message"),
+    [
+        ({"bend": np.negative}, "would give other codes"),
+        ({"table_": {1: 2}}, r"table_: Cannot save a dict"),
+        ({"roots_": np.ones(2, complex)}, "roots_"),
+        ({"odd_": type("Unregistered", (hl.LSH,), {})()}, "Cannot save a Unregistered"),
+    ],
+)
+def test_what_would_not_load_right_is_refused_when_saving(keep, message, saved, blobs, monkeypatch):
+    monkeypatch.setitem(METHODS, "Nesting", Method(Nesting))
+    before = saved.read_bytes()
+    with pytest.raises(TypeError, match=message):
+        hl.save(Nesting(inner=PCA(5), keep=keep).fit(blobs[0]), saved)
     assert saved.read_bytes() == before

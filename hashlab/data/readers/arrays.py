@@ -15,6 +15,7 @@ from ..dataset import Dataset
 from .choices import Choices, ambiguous, find, is_none, likely, listed, plain
 from .limits import check_claimed_size
 from .matrices import as_column, with_numbered_columns
+from .parts import own_parts
 
 _METRICS = {"euclidean": "euclidean", "l2": "euclidean", "angular": "cosine", "cosine": "cosine"}
 
@@ -42,6 +43,15 @@ def read_npy(path: Path) -> np.ndarray:
     return np.load(path, mmap_mode="r")
 
 
+def read_saved_codes(path: Path, choices: Choices) -> Dataset:
+    """Read the .npy files that DeepHash saves, given the database's, ``*trn_binary.npy``."""
+    names = ("trn_binary", "trn_label", "tst_binary", "tst_label")
+    files = {name: path.with_name(path.name.replace(names[0], name)) for name in names}
+    arrays = {name: read_npy(file) for name, file in files.items() if file.exists()}
+    entries = {name: Entry(array.shape, array.view) for name, array in arrays.items()}
+    return assemble(entries, path, choices, is_benchmark=True)
+
+
 def read_npz(path: Path, choices: Choices) -> Dataset:
     """Read the features, labels and ids among the arrays of an .npz file, or a sparse matrix."""
     with zipfile.ZipFile(path) as archive:
@@ -62,7 +72,7 @@ def read_npz(path: Path, choices: Choices) -> Dataset:
             for size in [entries["shape"].read().tolist(), *(e.shape for e in entries.values())]:
                 check_claimed_size(path, size, 8)
             return from_array(load_npz(path).toarray(), path).noting(features="a sparse matrix")
-        return _assemble(entries, path, choices)
+        return assemble(entries, path, choices)
 
 
 def read_hdf5(path: Path, choices: Choices, matlab: bool = False) -> Dataset:
@@ -96,7 +106,7 @@ def read_hdf5(path: Path, choices: Choices, matlab: bool = False) -> Dataset:
     entries: dict[str, Entry] = {}
     with h5py.File(path) as file:
         file.visititems(note)
-        data = _assemble(entries, path, choices, matlab, is_benchmark="distance" in file.attrs)
+        data = assemble(entries, path, choices, matlab, is_benchmark="distance" in file.attrs)
         distance = (
             np.asarray(file.attrs.get("distance", file.attrs.get("metric", "l2")))
             .astype(str)
@@ -127,7 +137,7 @@ def read_mat(path: Path, choices: Choices) -> Dataset:
         return array.toarray() if hasattr(array, "toarray") else array
 
     found = {name: Entry(shape, partial(read, name, shape)) for name, shape, _ in whosmat(path)}
-    return _assemble(found, path, choices, matlab=True)
+    return assemble(found, path, choices, matlab=True)
 
 
 def _from_cells(cells: Any) -> np.ndarray:
@@ -142,10 +152,28 @@ def _refuse_objects(source: object, dtype: np.dtype) -> None:
         )
 
 
-def _assemble(
+def assemble(
     entries: dict[str, Entry], path: Path, choices: Choices, matlab: bool = False,
     is_benchmark: bool = False,
 ) -> Dataset:  # fmt: skip
+    """Make a data set of named arrays, with the queries and the training set that they hold."""
+    if not (parts := own_parts(entries, choices)):
+        return _one_part(entries, path, choices, matlab, True)
+    main, others = parts.pop("database"), dict[str, Any]()
+    for part, roles in parts.items():
+        by_number = {role: c for role, c in choices.given().items() if str(c).isdecimal()}
+        own = Choices(ignore=[*filter(str.isdecimal, choices.ignore)]).over(by_number | roles)
+        others[part] = _one_part({n: entries[n] for n in roles.values()}, path, own, matlab, False)
+    taken = {name for roles in parts.values() for name in roles.values()}
+    rest = {name: entry for name, entry in entries.items() if name not in taken}
+    is_known = is_benchmark or "neighbors" in entries
+    data = _one_part(rest, path, Choices().over(choices.given() | main), matlab, not is_known)
+    return replace(data, **others)
+
+
+def _one_part(
+    entries: dict[str, Entry], path: Path, choices: Choices, matlab: bool, may_ask: bool
+) -> Dataset:
     """Give each array its role. A choice by number that names no array names a column."""
     read = cache(lambda name: entries[name].read())
 
@@ -186,15 +214,13 @@ def _assemble(
             raise ValueError(f"{path}: {roles[role]!r} is NaN in row {np.argwhere(missing)[0, 0]}.")
         if role == "label" and side.ndim == 2:
             side = side if len(side) == len(data) else side.T
-            side = side.argmax(axis=1) if (side.sum(axis=1) == 1).all() else side
         data = data.giving(role, side, f"array {roles[role]!r}")
-    if (is_benchmark or "neighbors" in entries) and "test" in names and wanted == ["train"]:
-        data = replace(data, queries=read("test"))
-        names.remove("test")
     if unused := [name for name in names + ignored if name not in (*wanted, *roles.values())]:
         data = data.noting(listed(unused, 6))
     label, id_ = (c if is_column(c) or is_none(c) else None for c in (choices.label, choices.id))
-    numbered = Choices(label, id_, ignore=list(filter(is_column, choices.ignore)))
+    numbered = Choices(
+        label or (None if may_ask else "none"), id_, ignore=list(filter(is_column, choices.ignore))
+    )
     return with_numbered_columns(data, path, numbered)
 
 

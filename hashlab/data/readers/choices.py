@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 _NAMES = {
-    "label": r"(class|true|train)?(labels?|class(es)?|targets?|category)(id|name)?|y|gnd|species",
+    "label": r"(class|true|train)?(labels?|class(es)?|targets?|category)(id|name)?|y|gnd|species"
+    "|lall",
     "id": r"(item|image|img|doc|row|sample|file)?(ids?|names?|paths?)|file|key|uuid|index|idx|row",
-    "features": r"fea(t|ture)?s?|x|data|emb(edding)?s?|vectors?|train|base|descriptors?|images",
+    "features": r"fea(t|ture)?s?|x|data|emb(edding)?s?|vectors?|train|base|descriptors?|images"
+    "|iall",
 }
 # What pandas and R call the row numbers that they write.
 _UNNAMED = r"Unnamed: 0|__index_level_\d+__|column 1"
@@ -128,7 +130,9 @@ def likely(role: str, names: Iterable[str]) -> list[str]:
 
 
 def _is_some_id(name: str) -> bool:
-    return bool(re.search(r"[\s_.-](?i:id)\s*$|[a-z]I[dD]$", name) or re.fullmatch(_UNNAMED, name))
+    return bool(
+        re.search(r"[\s_.-](?i:id)\s*$|[a-z]I[dD]$|^FAll$", name) or re.fullmatch(_UNNAMED, name)
+    )
 
 
 def _as_numbers(values: Any) -> np.ndarray:

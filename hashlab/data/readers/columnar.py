@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.json
 import pyarrow.parquet as pq
 
+from ..._runtime.files import open_text
 from .choices import likely
-from .delimited import open_text
 from .limits import check_claimed_size
 
 

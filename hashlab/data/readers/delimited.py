@@ -1,7 +1,6 @@
 """CSV and its relatives, as spreadsheets and scripts really write them."""
 
 import csv
-import gzip
 import re
 import warnings
 from itertools import islice
@@ -11,6 +10,7 @@ from typing import IO, Any
 
 import pandas as pd
 
+from ..._runtime.files import open_text
 from .choices import Choices, likely, plain
 from .headers import NUMBER, count_numbers, find_header
 from .limits import check_claimed_size
@@ -18,12 +18,6 @@ from .limits import check_claimed_size
 _MAX_LINE = 2**24
 _UNTITLED = r"(column )?\d+"
 csv.field_size_limit(max(csv.field_size_limit(), _MAX_LINE))
-
-
-def open_text(path: Path) -> IO[str]:
-    """Open UTF-8 text, gzipped if its name says so."""
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    return opener(path, "rt", encoding="utf-8-sig")  # type: ignore[operator]
 
 
 def read_delimited(path: Path, choices: Choices) -> pd.DataFrame:

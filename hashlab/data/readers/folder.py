@@ -16,6 +16,7 @@ from ..images import IMAGE_SUFFIXES, ImageFiles
 
 # Thumbnail stores of macOS archives and of Synology drives.
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir")
+BY_FOLDER = "the subfolders"
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 
 
@@ -79,7 +80,7 @@ def from_pictures(root: Path, files: list[Path], errors: list[OSError]) -> Datas
     ids = np.array([name.decode(errors="backslashreplace") for name in names], object)
     images = ImageFiles([path.absolute() for path in found])
     data = Dataset(np.empty((len(found), 0)), labels_by_folder(ids), images, ids)
-    data = data.noting(others, label="the subfolders", id="the paths")
+    data = data.noting(others, label=BY_FOLDER, id="the paths")
     return data.noting(f"{len(errors):,} unreadable folders" if errors else "")
 
 

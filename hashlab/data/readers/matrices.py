@@ -27,7 +27,7 @@ def with_numbered_columns(data: Dataset, path: Path, choices: Choices) -> Datase
         raise ValueError(f"{path} has no column left for the features.")
     if len(kept):  # a slice stays memory-mapped
         X = X[:, kept[0] : kept[-1] + 1] if (np.diff(kept) == 1).all() else X[:, kept]
-    if choices.label is None and choices.features is None and data.queries is None:
+    if choices.label is None and choices.features is None:
         refuse_unnamed_roles(X, [names[j] for j in kept], data.labels is None, path)
     return replace(data, features=X)
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from ..._runtime.files import open_text
 from ..dataset import Dataset
 from .arrays import read_npy
 from .choices import find, likely, listed, plain
 from .columnar import read_json_lines, read_parquet
-from .delimited import open_text
 from .matrices import as_column
 from .tables import words
 
@@ -21,15 +21,14 @@ def with_side(data: Dataset, role: str, path: Path, column: str) -> Dataset:
 
     If the file also lists the items' own ids, rows are matched by those, and else by their order.
     """
+    if path.suffix.lower() == ".npy" and (values := as_column(read_npy(path))).ndim != 1:
+        if role == "id" or values.ndim > 2:
+            raise ValueError(f"{path} should hold one value an item, not {values.shape}.")
+        return data.giving(role, values, path.name)
     table = _read_side(path, len(data), column)
     names = list(table.columns)
-    found = (
-        find([column], names, path)
-        if column
-        else names[:1]
-        if len(names) == 1
-        else likely(role, names)
-    )
+    guessed = names if len(names) == 1 else likely(role, names)
+    found = find([column], names, path) if column else guessed
     if len(found) != 1:
         raise ValueError(
             f"{path} has the columns {listed(names)}. Choose one, as in --{role} {path.name}:NAME."
@@ -66,10 +65,7 @@ def _key_of(table: pd.DataFrame, data: Dataset) -> str | None:
 def _read_side(path: Path, n_items: int, column: str) -> pd.DataFrame:
     kind = path.name.lower().removesuffix(".gz").rpartition(".")[2]
     if kind == "npy":
-        values = as_column(read_npy(path))
-        if values.ndim != 1 and (values.sum(axis=1) != 1).any():
-            raise ValueError(f"{path} should hold one value an item, not {values.shape}.")
-        return pd.DataFrame({"1": values if values.ndim == 1 else values.argmax(axis=1)})
+        return pd.DataFrame({"1": as_column(read_npy(path))})
     if kind in ("parquet", "pq", "jsonl", "ndjson"):
         return read_parquet(path) if kind[0] == "p" else read_json_lines(path)
     with open_text(path) as file:

@@ -1,5 +1,1 @@
-"""The parts of the dashboard. Each is imported when first used."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+"""What a page shows: its state, its controls, and a view for each part."""

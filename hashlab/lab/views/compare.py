@@ -1,21 +1,24 @@
 """The chosen methods over several seeds."""
 
+from typing import Any
+
 import pandas as pd
 import panel as pn
 from markupsafe import escape
 
 from ... import plots
-from ...evaluation.sweeps import sweep
+from ...experiments.sweeps import sweep
 from ...methods.registry import make_model
 from ...plots.pictures import templates
 from ...plots.tables import readable
-from ...plots.theme import TITLES
-from ..components import Html, Select, button, card, label, row, text
-from ..controls import select
-from ..figures import BLANK, Figure
-from ..jobs import Request
-from ..menu import LETTERS, in_page_words, settings_of
-from ..state import MODEL_INPUTS, State
+from ...plots.theme import BLANK, TITLES
+from ..browser.components import Figure, Html, button, card, label, menu, row, text
+from ..compute.jobs import Request
+from ..compute.messages import in_page_words
+from ..compute.settings import LETTERS
+from ..compute.workspace import settings_of
+from .controls import select
+from .state import MODEL_INPUTS, State
 from .view import View
 
 _SCORES = ("map", "radius_f1", "neighbor_recall", "n_distinct")
@@ -33,22 +36,16 @@ class CompareView(View):
         super().__init__(state)
         self.current = self.pinned = self.table = pd.DataFrame()
         self.numbers = Html(sizing_mode="stretch_width")
-        # The table's symbols are the figures' legend.
-        self.figures = {title: Figure(legend=False) for title in _FIGURES}
-        self.measure = Select(
-            label="Bars of", options=[*_SCORES, *_COSTS], titles=TITLES, value="map"
-        )
+        self.figures, self.specs = [Figure() for _ in _FIGURES], dict[str, Any]()
+        self.measure = menu("Bars of", {TITLES[name]: name for name in (*_SCORES, *_COSTS)})
         self.measure.param.watch(lambda _: None if self.table.empty else self._draw(), "value")
         self.pin = button("Pin this run", disabled=True)
         self.pin.on_click(self._toggle_pin)
         intro = "Each seed draws new queries and fits. Pin a run to set it beside the next."
         header = row(text(intro, "lead"), select(state, "seeds", "Seeds"), self.pin)
-        titles = [
-            self.measure,
-            *(row(label(t), height=26) for t in _FIGURES[1:]),
-        ]
-        cards = [card(*parts) for parts in zip(titles, self.figures.values(), strict=True)]
-        self.panes = [self.numbers, *self.figures.values()]
+        titles = [self.measure, *(row(label(title), height=26) for title in _FIGURES[1:])]
+        cards = [card(*parts) for parts in zip(titles, self.figures, strict=True)]
+        self.panes = [self.numbers, *self.figures]
         self.layout = pn.Column(
             card(header, self.numbers, self._note, sizing_mode="stretch_width"),
             row(*cards, sizing_mode="stretch_both", min_height=280),
@@ -62,11 +59,12 @@ class CompareView(View):
         def measure(method: str) -> pd.DataFrame:
             own = settings_of(method, settings)
             table = sweep(
-                workspace.data, {method: make_model(method, **own)}, seeds=seeds, progress=False
-            )
+                workspace.data, {method: make_model(method, **own)}, seeds=seeds, progress=False,
+                standardize=workspace.split.standardize,
+            )  # fmt: skip
             shown = ", ".join(f"{LETTERS[name]} {value}" for name, value in own.items())
             table["error"] = table["error"].map(in_page_words, na_action="ignore")
-            data = table["protocol"][0].partition(";")[0]
+            data = workspace.split.protocol_record.data
             return table.drop(columns="n_bits").assign(data=data, settings=shown)
 
         measured, self.pin.disabled = [], self.pinned.empty
@@ -92,7 +90,7 @@ class CompareView(View):
             self.current if self.pinned.empty else pd.concat(runs, ignore_index=True)
         )
         if table.empty:
-            for figure in self.figures.values():
+            for figure in self.figures:
                 figure.draw(BLANK)
             self.numbers.html, self._note.html = "", "Choose at least one method."
             return
@@ -105,10 +103,12 @@ class CompareView(View):
         pinned = "" if self.pinned.empty else " Pinned runs are paler, dashed or hollow."
         self._note.html = "<br>".join(notes) + pinned
         plotted = table.drop(columns="protocol")  # it stands under the table
-        bars, curves, frontier = self.figures.values()
-        bars.draw(plots.bars.spec(plotted, self.measure.value))
-        curves.draw(plots.precision_recall.spec(plotted))
-        frontier.draw(plots.frontier.spec(plotted))
+        bars = plots.bars.spec(plotted, self.measure.value)
+        specs = bars, plots.precision_recall.spec(plotted), plots.frontier.spec(plotted)
+        self.specs = dict(zip(_FIGURES, specs, strict=True))
+        for figure, spec in zip(self.figures, specs, strict=True):
+            # The table's symbols are the figures' legend.
+            figure.draw(spec | {"layout": spec["layout"] | {"showlegend": False}})
 
 
 def _table_html(table: pd.DataFrame) -> str:

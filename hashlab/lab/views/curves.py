@@ -1,22 +1,15 @@
 """mAP along one slider."""
 
-from collections.abc import AsyncIterator
-
-from ... import plots
-from ...plots.theme import TITLES
-from ..bundle import drawing_of
-from ..components import card
-from ..controls import select
-from ..figures import CurveFigure
-from ..jobs import Request
-from ..settings import SLIDERS
-from ..state import MODEL_CHOICES, MODEL_INPUTS, State
-from .view import Content, OpeningView
+from ..browser.components import Figure, card
+from ..compute.jobs import Request
+from .controls import select
+from .state import MODEL_INPUTS, State
+from .view import View
 
 _HINT = "Higher is better. A click moves the slider."
 
 
-class CurvesView(OpeningView):
+class CurvesView(View):
     """A line a method. Points appear as they are computed; clicking one moves the slider there."""
 
     inputs = (*MODEL_INPUTS, "axis")
@@ -24,36 +17,22 @@ class CurvesView(OpeningView):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.figure = CurveFigure(css_classes=["curves"])
+        self.figure = Figure(css_classes=["curves"])
         self.figure.on_msg(lambda event: self._pick(event.data))
-        axis = select(
-            state,
-            "axis",
-            "mAP against",
-            titles={name: TITLES[name] for name in SLIDERS},
-            sizing_mode="stretch_width",
-        )
-        self.layout = card(axis, self.figure, self._note)
-        self.panes = [self.figure]
-        self.recall("curves", (*MODEL_CHOICES, "axis"))
+        axis = select(state, "axis", "mAP against", sizing_mode="stretch_width")
+        self.layout, self.panes = card(axis, self.figure, self._note), [self.figure]
 
-    async def drafts(self, request: Request) -> AsyncIterator[Content]:
-        from ..presenters import curve_tables
+    async def refresh(self, request: Request) -> None:
+        from .presenters import growing_curves
 
-        state, workspace = self.state, self.state.workspace
-        settings, axis = state.settings(), state.axis
-        async for table, waiting in curve_tables(request, workspace, state.methods, settings, axis):
-            spec = plots.curves.spec(table, axis, mark=settings[axis], ticks=workspace.ladder(axis))
-            note = _HINT if state.methods else "Add a method on the left."
-            note = f"Computing {waiting} more…" if waiting else note
-            yield {"drawing": drawing_of(spec), "note": note}
-
-    def display(self, content: Content) -> None:
-        self.figure.param.update(drawing=content["drawing"], busy=False)
-        self._note.html = content["note"]
+        state = self.state
+        hint = _HINT if state.methods else "Add a method on the left."
+        shown = state.workspace, state.methods, state.settings(), state.axis
+        async for _, spec, waiting in growing_curves(request, *shown):
+            self.figure.draw(spec)
+            self._note.html = f"Computing {waiting} more…" if waiting else hint
 
     def _pick(self, value: float) -> None:
-        state = self.state
-        ladder = state.ladder(state.axis)
+        ladder = self.state.ladder(self.state.axis)
         if value in ladder:
-            setattr(state, state.axis, ladder[ladder.index(value)])
+            setattr(self.state, self.state.axis, ladder[ladder.index(value)])

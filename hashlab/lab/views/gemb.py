@@ -6,12 +6,12 @@ import panel as pn
 from markupsafe import escape
 
 from ... import plots
-from ..components import card, row, text
-from ..controls import slider
-from ..figures import Figure
-from ..jobs import Request
-from ..spaces import mapped_features
-from ..state import RESULT_INPUTS, State
+from ...methods.registry import first_of
+from ..browser.components import Figure, card, row, text
+from ..compute.item_maps import mapped_features
+from ..compute.jobs import Request
+from .controls import slider
+from .state import RESULT_INPUTS, State
 from .view import View
 
 _INTRO = (
@@ -47,17 +47,19 @@ class GembView(View):
 
     async def refresh(self, request: Request) -> None:
         workspace, settings, query = self.state.workspace, self.state.settings(), self.state.query()
+        method = first_of("Gemb")
 
         def draw() -> tuple[Any, Any, str]:
-            run = workspace.run("Gemb + ITQ", settings)
-            logs, alpha = run.model[0].predict_log_proba, settings["alpha"]
+            gemb, alpha = workspace.bare_model(method, settings)[0], settings["alpha"]
+            sides = query.data.features, mapped_features(workspace)
+            own, everyone = (gemb.predict_log_proba(workspace.prepared(X)) for X in sides)
             return (
-                plots.posteriors.spec(logs(query.data.features)[0], alpha),
-                plots.posterior_histogram.spec(logs(mapped_features(workspace)), alpha),
-                f"Gemb + ITQ: mAP {run.scores.map:.3f}",
+                plots.posteriors.spec(own[0], alpha),
+                plots.posterior_histogram.spec(everyone, alpha),
+                f"{method}: mAP {workspace.run(method, settings).scores.map:.3f}",
             )
 
         own, everyone, self.score.html = await request.now(draw)
-        self._protocol.html = f"{escape(workspace.map_protocol)}."
+        self._protocol.html = f"{escape(workspace.split.protocol_record.for_map)}."
         self.own.draw(own)
         self.everyone.draw(everyone)

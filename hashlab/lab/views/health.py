@@ -7,11 +7,11 @@ from markupsafe import escape
 
 from ... import plots
 from ...codes.packing import unpack
-from ..components import card, row, text
-from ..controls import method_choice
-from ..figures import BLANK, Figure
-from ..jobs import Request
-from ..state import State
+from ...plots.theme import BLANK
+from ..browser.components import Figure, card, menu, offer, row, text
+from ..compute.jobs import Request
+from ..compute.settings import DEFAULT_METHODS
+from .state import State
 from .view import View
 
 
@@ -22,15 +22,14 @@ class HealthView(View):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.method = method_choice(state)
+        self.method = menu("Method")
+        self._offer()
+        state.param.watch(self._offer, "methods")
         self.method.param.watch(self._outdate, "value")
         self.method.param.watch(self.update, "value")
         self._intro, self.figures = text("", "lead"), [Figure() for _ in range(3)]
-        titles = (
-            "Balance: half ones is best",
-            "Correlation: none is best",
-            "Distances: apart is best",
-        )
+        titles = ["Balance: half ones is best", "Correlation: none is best"]
+        titles += ["Distances: apart is best"]
         columns = (
             pn.Column(text(title, "heading"), figure, sizing_mode="stretch_both")
             for title, figure in zip(titles, self.figures, strict=True)
@@ -40,14 +39,17 @@ class HealthView(View):
             row(self._intro, self.method), row(*columns, height=270), sizing_mode="stretch_width"
         )
 
+    def _offer(self, *_: object) -> None:
+        offer(self.method, self.state.methods or DEFAULT_METHODS[:1])
+
     async def refresh(self, request: Request) -> None:
         workspace, settings, method = self.state.workspace, self.state.settings(), self.method.value
 
         def draw() -> tuple[list[Any], str]:
             run = workspace.run(method, settings)
-            bits = unpack(run.index.codes[:: len(run.index) // 20_000 + 1], settings["n_bits"])
+            bits = unpack(run.items[:: len(run.items) // 20_000 + 1], settings["n_bits"])
             specs = [plots.bit_balance.spec(bits), plots.bit_correlation.spec(bits)]
-            count = f"{len(run.index):,} items have {run.scores.n_distinct:,} distinct codes."
+            count = f"{len(run.items):,} items have {run.scores.n_distinct:,} distinct codes."
             count += " Items with one code cannot be ranked."
             return [*specs, plots.distance_histogram.spec(run.scores)], count
 

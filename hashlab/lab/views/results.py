@@ -1,17 +1,16 @@
 """The query, and what each method finds for it."""
 
 import base64
-from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import Any
 
 from markupsafe import escape
 
 from ...plots.pictures import Strip, render_strips
-from ..components import MAX_UPLOAD_BYTES, Html, Upload, button, card, label, row, text
-from ..jobs import Job, Request
-from ..state import MODEL_CHOICES, RESULT_INPUTS, State
-from .view import Content, OpeningView
+from ..browser.components import MAX_UPLOAD_BYTES, Html, Upload, button, card, label, row, text
+from ..compute.jobs import Job, Request
+from .state import RESULT_INPUTS, State
+from .view import View
 
 _HINT = "Nearest first, with distances. ✓ relevant, ✗ not. Click one to make it the query."
 _WAITING = (
@@ -25,7 +24,7 @@ def another_query_button(state: State) -> Any:
     return button("Another query", on_click=state.next_query)
 
 
-class ResultsView(OpeningView):
+class ResultsView(View):
     """Rows of retrieved items. Pressing one makes it the query."""
 
     inputs = RESULT_INPUTS
@@ -45,44 +44,36 @@ class ResultsView(OpeningView):
             sizing_mode="stretch_width",
         )
         self.panes = [self.strips]
-        self.recall("results", (*MODEL_CHOICES, "item", "upload"))
         state.param.watch(
             lambda event: setattr(self.upload, "disabled", not event.new), "workspace"
         )
 
-    async def drafts(self, request: Request) -> AsyncIterator[Content]:
-        from ...evaluation.sweeps import EXACT
-        from ..presenters import query_tile, results_strip
+    async def refresh(self, request: Request) -> None:
+        from ...experiments.sweeps import EXACT
+        from .presenters import query_tile, results_strip
 
         state, workspace = self.state, self.state.workspace
         settings, query, names = state.settings(), state.query(), [*state.methods, EXACT]
         strips = {name: replace(self._shown.get(name, Strip(name)), stale=True) for name in names}
         missing = [name for name in state.methods if not workspace.known_run(name, settings)]
 
-        def draw(methods: list[str]) -> Content:
+        def draw(methods: list[str]) -> str:
             for name in methods:
                 strips[name] = results_strip(workspace, name, settings, query)
-            return {
-                "html": str(render_strips(list(strips.values()), query_tile(query))),
-                "protocol": workspace.map_protocol,
-                "takes_pictures": workspace.data.descriptor is not None,
-            }
+            return str(render_strips(list(strips.values()), query_tile(query)))
 
         # What is known comes with the first new result; each further one appears when it is ready.
         known = [name for name in names if name not in missing]
         for methods in [known + missing[:1], *([name] for name in missing[1:])]:
-            yield await request.now(draw, methods)
+            self.strips.param.update(html=await request.now(draw, methods), busy=False)
             self._shown = dict(strips)
+            self.upload.visible = workspace.data.descriptor is not None
+            self._protocol.html = f"{escape(workspace.split.protocol_record.for_map)}."
         state.param.trigger("results_shown")
         if not strips[EXACT].headline:
             await request.later(workspace.exact_map)
-            yield await request.later(draw, [EXACT])
+            self.strips.html = await request.later(draw, [EXACT])
             self._shown = dict(strips)
-
-    def display(self, content: Content) -> None:
-        self.strips.param.update(html=content["html"], busy=False)
-        self.upload.visible = content["takes_pictures"]
-        self._protocol.html = f"{escape(content['protocol'])}."
 
     def receive(self, message: dict[str, Any]) -> None:
         """Take an upload: its size and its content in base 64. It stays in this page's memory."""

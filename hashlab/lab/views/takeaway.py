@@ -10,17 +10,17 @@ from markupsafe import escape
 
 from ... import plots
 from ..._runtime.spreadsheets import to_csv
+from ...experiments.running import Run
+from ...index.saving import write
 from ...plots.report import Section, render_report
-from ...storage.saving import write
-from ..components import Select, button, card, row, text
-from ..jobs import Request
-from ..menu import settings_of
-from ..presenters import curve_tables, map_spec
-from ..script import python_for
-from ..settings import DESCRIPTORS
-from ..state import State
-from ..workspace import Run
+from ..browser.components import button, card, menu, offer, row, text
+from ..compute.jobs import Request
+from ..compute.settings import DESCRIPTORS
+from ..compute.workspace import settings_of
 from .compare import CompareView
+from .presenters import growing_curves, map_spec
+from .script import python_for
+from .state import State
 from .view import View
 
 _INTRO = "<h2>Show the Python</h2>This prints the numbers of the tabs Explore and Compare."
@@ -43,7 +43,7 @@ class TakeawayView(View):
         self._comparison, self._table = comparison, pd.DataFrame()
         self._runs: dict[str, Run] = {}
         self._sections: list[Section] = []
-        self.code, self.method = text("", "lead"), Select(label="Method")
+        self.code, self.method = text("", "lead"), menu("Method")
 
         def download(what: str, name: str, make: Callable[[], io.BytesIO]) -> Any:
             options = {"filename": name, "callback": make, "disabled": True, "width": 190}
@@ -71,7 +71,7 @@ class TakeawayView(View):
         state, workspace = self.state, self.state.workspace
         settings, methods = state.settings(), list(state.methods)
         self.table.disabled = self.figures.disabled = self.model.disabled = True
-        protocol = f"{workspace.split.protocol}; seed 0"
+        protocol = str(workspace.split.protocol_record._replace(ranking="Hamming", seeds=(0,)))
 
         def gather() -> tuple[dict[str, Run], pd.DataFrame]:
             runs, outcomes = {}, []
@@ -92,7 +92,7 @@ class TakeawayView(View):
         self.code.busy = False
         if not methods:
             return
-        self.method.offer(methods)
+        offer(self.method, methods)
         self.table.disabled = self.model.disabled = False
 
         shown = (methods, settings, state.query(), state.show_base)
@@ -102,8 +102,8 @@ class TakeawayView(View):
         }
         for spec in maps.values():
             spec["layout"]["showlegend"] = True
-        drafts = curve_tables(request, workspace, methods, settings, state.axis)
-        curves = [table async for table, _ in drafts][-1]
+        drafts = growing_curves(request, workspace, methods, settings, state.axis)
+        curves = [draft.table async for draft in drafts][-1]
         figure = plots.curves.spec(curves, state.axis, mark=settings[state.axis])
         self._sections = [
             Section("Curves", "", {"mAP": figure}, curves.assign(protocol=protocol)),
@@ -117,8 +117,9 @@ class TakeawayView(View):
     def _figures_file(self) -> io.BytesIO:
         sections = [Section("Scores", table=self._table), *self._sections]
         if not self._comparison.table.empty:
-            figures = {name: figure.spec() for name, figure in self._comparison.figures.items()}
-            sections.append(Section("Comparison", "", figures, self._comparison.table))
+            sections.append(
+                Section("Comparison", "", self._comparison.specs, self._comparison.table)
+            )
         return io.BytesIO(render_report("hashlab", "Saved from the dashboard.", sections).encode())
 
     def _model_file(self) -> io.BytesIO:

@@ -1,24 +1,23 @@
-"""The base classes of the dashboard's views."""
+"""The base class of the dashboard's views."""
 
-from collections.abc import AsyncIterator
 from typing import Any, ClassVar
 
 import panel as pn
 
-from ..components import STYLE, Pane, text
-from ..jobs import Job, Request
-from ..state import MODEL_INPUTS, RESULT_INPUTS, State
-
-Content = dict[str, Any]
+from ..browser.components import Pane, text
+from ..browser.scripts import STYLE
+from ..compute.jobs import Job, Request
+from .state import MODEL_INPUTS, RESULT_INPUTS, State
 
 
 class View(pn.viewable.Viewer):
     """A part of the page that redraws when its inputs change, but only while it can be seen.
 
-    Its `panes` are dimmed from that change until they are drawn again.
+    Its `panes` are dimmed from that change until they are drawn again. Explore is on
+    screen while scikit-learn and Numba still load, so its views import what needs those late.
     """
 
-    tab: ClassVar[str]
+    tab: ClassVar[str] = "Explore"
     inputs: ClassVar[tuple[str, ...]] = MODEL_INPUTS
     follows_results: ClassVar[bool] = False
     layout: Any
@@ -73,51 +72,3 @@ class View(pn.viewable.Viewer):
         return pn.Column(
             self.layout, sizing_mode="stretch_width", height=520 if fills else None, **look
         )
-
-
-class OpeningView(View):
-    """A view of the first screen. It starts with what it showed last time for these settings.
-
-    That is computed again all the same, and replaced should it differ. The view must be built
-    without scikit-learn, Numba and pandas, so `drafts` imports what it needs itself.
-    """
-
-    tab = "Explore"
-
-    def recall(self, name: str, shaped_by: tuple[str, ...]) -> None:
-        """Show what was kept, given the state's parameters that shape this view's content."""
-        url, openings = self.state.to_url(), self.state.openings
-        self._shaped_by, self._key = shaped_by, (name, [url.get(part) for part in shaped_by])
-        self._kept = openings.get(self._key) if openings else None
-        if self._kept:
-            self.display(self._kept)
-
-    @property
-    def as_opened(self) -> bool:
-        """Whether the visitor has changed nothing that this view shows."""
-        return self.state.touched.isdisjoint(self._shaped_by)
-
-    @property
-    def recalled(self) -> bool:
-        """Whether what was kept is on show, and still applies."""
-        return bool(self._kept) and self.as_opened
-
-    def drafts(self, request: Request) -> AsyncIterator[Content]:
-        """Yield plain values for `display`, ever more complete."""
-        raise NotImplementedError
-
-    def display(self, content: Content) -> None:
-        """Put content on the page."""
-        raise NotImplementedError
-
-    def dim(self, busy: bool) -> None:
-        super().dim(busy and not self.as_opened)
-
-    async def refresh(self, request: Request) -> None:
-        async for content in self.drafts(request):
-            if not self.recalled:
-                self.display(content)
-        self.display(content)
-        if self.state.openings and self.as_opened and content != self._kept:
-            self._kept = content
-            await request.now(self.state.openings.put, self._key, content)

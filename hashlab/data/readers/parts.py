@@ -1,0 +1,54 @@
+"""Which of a file's arrays are the database, the queries and the training set."""
+
+import re
+from collections.abc import Collection
+
+from .choices import Choices, plain
+
+_PARTS = {
+    "database": "database|retrieval|gallery|base|db",
+    "train": "training|train|trn|tr",
+    "queries": "queries|query|test|tst|te",
+}
+# What is left of a name without its part, the likelier first. Beside an L, a Y holds text.
+_STEMS = {
+    "features": ("", "x", "i", "data", "features", "feats", "fea", "embeddings", "emb", "vectors",
+                 "binary", "codes", "v", "images"),
+    "label": ("l", "gnd", "labels", "label", "targets", "target", "classes", "y"),
+    "id": ("ids", "id", "names", "paths"),
+}  # fmt: skip
+
+
+def own_parts(names: Collection[str], choices: Choices) -> dict[str, dict[str, str]]:
+    """Return the array for each role in each part, if the file has queries and a database.
+
+    The user's choices name the database's arrays, and the other parts follow them.
+    """
+    ignored = set(map(plain, choices.ignore))
+    found = {_split(name): name for name in names if plain(name) not in ignored}
+    chosen = {role: getattr(choices, role) for role in _STEMS}
+    chosen = {r: _split(c if isinstance(c, str) else "".join(c)) for r, c in chosen.items() if c}
+    stems = _STEMS | {role: (stem,) for role, (_, stem) in chosen.items()}
+    for stem in stems["features"]:
+        parts = [part for part in _PARTS if (part, stem) in found]
+        if "queries" in parts[1:] and chosen.get("features", parts)[0] == parts[0]:
+            break
+    else:
+        return {}
+
+    def arrays_of(part: str) -> dict[str, str]:
+        sides = ((role, s) for role in ("label", "id") for s in stems[role][::-1] if s != stem)
+        named = {role: found[part, s] for role, s in sides if (part, s) in found}
+        return named | {"features": found[part, stem]}
+
+    # Without a database, the training set is searched.
+    return {part: arrays_of(part) for part in parts[1:]} | {"database": arrays_of(parts[0])}
+
+
+def _split(name: str) -> tuple[str, str]:
+    """Return the part that stands at either end of a name, and the rest."""
+    for form in ("(?:{})(.*)", "(.*?)(?:{})"):
+        for part, words in _PARTS.items():
+            if match := re.fullmatch(form.format(words), plain(name)):
+                return part, match[1]
+    return "", plain(name)

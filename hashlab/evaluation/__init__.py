@@ -1,1 +1,0 @@
-"""Metrics, splits, sweeps and the experiments of the papers."""

@@ -1,0 +1,49 @@
+"""The one way from a method and a split to a score."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._runtime.stages import timed
+from ..metrics.scores import Scores
+from .rankings import ranking_of
+from .splits import Split
+
+
+class Run(NamedTuple):
+    """A fitted model, what it made of the queries and the items, their scores, and the times."""
+
+    model: Any
+    queries: np.ndarray
+    items: np.ndarray
+    scores: Scores
+    fit_seconds: float | None = None
+    encode_seconds: float | None = None
+
+
+def run(model: Any, split: Split, distance: str = "hamming", *, recall: bool = True) -> Run:
+    """Fit a model to a split's training set, and score its ranking of the database.
+
+    Parameters
+    ----------
+    model : unfitted model or None
+        None stands for exact search on the features, by the split's own metric.
+    split : Split
+    distance : str, default "hamming"
+        One of `RANKINGS`.
+    recall : bool, default True
+        False spares the exact search behind neighbour recall.
+
+    Returns
+    -------
+    run : Run
+    """
+    sides = split.queries.features, split.database.features
+    if model is None:
+        return Run(None, *sides, split.score_exact(recall=recall))
+    ranking = ranking_of(distance)
+    model, fit_seconds = timed(split.fit, model)
+    items, encode_seconds = timed(ranking.of_items, model, sides[1])
+    queries = ranking.of_queries(model, sides[0])
+    scores = split.evaluate(queries, items, distance=distance, recall=recall)
+    return Run(model, queries, items, scores, fit_seconds, encode_seconds)

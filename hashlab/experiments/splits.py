@@ -1,0 +1,274 @@
+"""A data set in three parts: queries, a database and a training set."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._runtime.checks import check_choice, check_integer
+from .._runtime.fingerprints import fingerprint
+from ..data.dataset import Dataset
+from ..metrics.neighbors import nearest_neighbors
+from ..metrics.protocol import METRIC_NAMES, Protocol
+from ..metrics.relevance import Relevance
+from ..metrics.scores import Scores
+from .preparation import Steps, fit_behind, preparation, prepared
+from .rankings import ranking_of
+
+# The most queries that each split takes. None takes more than a tenth of the items.
+SPLITS = {"standard": 1000, "tenth": None}
+N_TRUE_NEIGHBORS = 10
+
+
+class Split:
+    """Queries, a database and a training set, with the rules by which a ranking is scored.
+
+    Build one from parts of your own, or let `split` draw them. The parameters become attributes.
+
+    Parameters
+    ----------
+    queries, database : Dataset
+    train : Dataset, optional
+        By default the database. An item that is also a query is left out of it.
+    relevance : {"labels", "neighbors"}, optional
+        Items that share a label with the query, or its nearest 2 % (at least 10). By default
+        labels, if there are any.
+    metric : {"euclidean", "cosine"}, optional
+        What makes two items near; by default the database's own, which is mostly Euclidean.
+    standardize : bool, default False
+        Measure each column in its standard deviations over the database.
+    k : int, optional
+        The list length for the scores at k: 1,000, or a tenth of the database (at least 10).
+    name : str, default "given"
+    seed : int, optional
+        The seed that drew the parts, if one did.
+
+    Attributes
+    ----------
+    protocol_record : Protocol
+        The fields from which `protocol` is written.
+    """
+
+    def __init__(
+        self, queries: Dataset, database: Dataset, train: Dataset | None = None, *,
+        relevance: str | None = None, metric: str | None = None, standardize: bool = False,
+        k: int | None = None, name: str = "given", seed: int | None = None,
+    ) -> None:  # fmt: skip
+        self.metric, self.standardize = metric or _checked(database).metric, bool(standardize)
+        self.name, self.seed, self.database = name, seed, self._usable(database, database, "")
+        self.queries = self._usable(queries, database, "query set")
+        train = self.database if train is None else self._usable(train, database, "training set")
+        if (seen := _also_in(train, self.queries)).all():
+            raise ValueError("Every training item is a query too, and no fit may see those.")
+        self.train = train.take(np.flatnonzero(~seen)) if seen.any() else train
+
+        lacking = [n for n in ("queries", "database") if getattr(self, n).labels is None]
+        self.relevance = relevance or ("neighbors" if len(lacking) == 2 else "labels")
+        check_choice("relevance", self.relevance, ["labels", "neighbors"])
+        if self.relevance == "labels" and lacking:
+            raise ValueError(
+                f"There are no labels for the {' and the '.join(lacking)}. Give them, or pass "
+                'relevance="neighbors".'
+            )
+        n = len(database)
+        self.k = min(min(1000, max(10, n // 10)) if k is None else check_integer("k", k), n)
+        self._n_relevant = max(n // 50, min(N_TRUE_NEIGHBORS, n // 2), 1)
+        nearest = f"the {self._n_relevant:,} nearest by {METRIC_NAMES[self.metric]} distance"
+        self.protocol_record = Protocol(
+            len(queries), n, nearest if self.relevance == "neighbors" else self._truth(False).rule,
+            self.k, min(N_TRUE_NEIGHBORS, self.k),
+            ", ".join(filter(None, [database.name, database.descriptor])), name, len(self.train),
+            self.metric, self.standardize,
+            n_among_items=int(_also_in(self.database, self.queries).sum()),
+        )  # fmt: skip
+
+    def fit(self, model: Any) -> Any:
+        """Fit a model to the training set, with its labels only if the model is supervised.
+
+        Under cosine or with standardised columns, a pipeline is returned that prepares the rows
+        first. Its last step is a fitted copy of the model.
+        """
+        return fit_behind(self.preparation, model, self.train.features, self.train.labels)
+
+    def score(self, model: Any, *, distance: str = "hamming", **options: Any) -> Scores:
+        """Encode the queries and the database with a fitted model, and `evaluate` the result."""
+        ranking = ranking_of(distance)
+        queries = ranking.of_queries(model, self.queries.features)
+        items = ranking.of_items(model, self.database.features)
+        return self.evaluate(queries, items, distance=distance, **options)
+
+    def score_exact(
+        self, transform: Callable[[np.ndarray], Any] | None = None, *, recall: bool = True
+    ) -> Scores:
+        """Score exact search on the features, or on what the function `transform` makes of them."""
+        if transform is None:
+            return self.evaluate(*self._measured(), distance=self.metric, recall=recall)
+        sides = transform(self.queries.features), transform(self.database.features)
+        return self.evaluate(*sides, distance="euclidean", recall=recall)
+
+    def evaluate(
+        self, query_codes: np.ndarray, codes: np.ndarray, *, distance: str = "hamming",
+        recall: bool = True, k: int | None = None, radius: int = 2,
+    ) -> Scores:  # fmt: skip
+        """Score packed codes. ``recall=False`` spares the exact search behind neighbour recall."""
+        score, k = ranking_of(distance).score, self.k if k is None else k
+        scores = score(query_codes, codes, self._truth(recall), k, radius)
+        return replace(scores, setting=self.protocol_record)
+
+    @cached_property
+    def preparation(self) -> Steps:
+        """The fitted steps that `fit` puts in front of a model, by name; mostly there are none."""
+        return preparation(self.database.features, self.metric, self.standardize)
+
+    @property
+    def neighbors(self) -> np.ndarray:
+        """Each query's 10 true neighbours, of shape (n_queries, 10); fewer in a tiny database."""
+        return self._nearest[:, : self.protocol_record.n_neighbors]
+
+    def is_relevant(self, query: int, rows: np.ndarray) -> np.ndarray:
+        """Tell for each of the database's `rows` whether it is relevant to one query."""
+        return np.isin(rows, self._truth(False).rows_for(query))
+
+    @property
+    def protocol(self) -> str:
+        """The split and the scores' definitions, in words."""
+        return str(self.protocol_record)
+
+    def digest(self) -> str:
+        """Return a fingerprint of all that a score on this split depends on."""
+        parts = dict.fromkeys([self.queries, self.database, self.train])
+        rules = self.relevance, self.metric, self.standardize, self.k
+        return fingerprint(*(part.digest() for part in parts), *rules)
+
+    def __repr__(self) -> str:
+        return f"Split({self.protocol})"
+
+    def _usable(self, part: Dataset, database: Dataset, role: str) -> Dataset:
+        """Return a part with the database's columns, if each of its rows has a distance."""
+        name = f"The {role} of {_checked(part).name}" if role else part.name
+        if set(part.feature_names) == set(_checked(database).feature_names):
+            part = part.with_columns(database.feature_names)
+        elif part.feature_names and database.feature_names:
+            odd = min(set(part.feature_names) ^ set(database.feature_names))
+            raise ValueError(f"{name} and the database differ in the column {odd!r}.")
+        width = database.features.shape[1]
+        if not part.features.size or part.features.shape[1] != width:
+            raise ValueError(
+                f"{name} has features of shape {part.features.shape}, but needs at least one row "
+                f"of the database's {width}."
+            )
+        replace(part, name=name).check_distances(self.metric, self.standardize)
+        return part
+
+    def _measured(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the queries' and the items' features, in the units in which distance counts."""
+        scaling = {name: step for name, step in self.preparation.items() if name == "standardize"}
+        return prepared(scaling, self.queries.features), prepared(scaling, self.database.features)
+
+    @cached_property
+    def _nearest(self) -> np.ndarray:
+        k = max(min(N_TRUE_NEIGHBORS, self.k), self._n_relevant * (self.relevance != "labels"))
+        return nearest_neighbors(*self._measured(), k, metric=self.metric)
+
+    @cached_property
+    def _relevance(self) -> Relevance:
+        sizes = len(self.queries), len(self.database)
+        if self.relevance == "labels":
+            return Relevance(*sizes, self.queries.labels, self.database.labels, None)
+        return Relevance(*sizes, None, None, self._nearest[:, : self._n_relevant])
+
+    def _truth(self, recall: bool) -> Relevance:
+        return self._relevance.with_neighbors(self.neighbors if recall else None)
+
+
+def split(
+    data: Dataset,
+    name: str = "standard",
+    seed: int = 0,
+    *,
+    n_queries: int | None = None,
+    n_train: int | None = None,
+    **rules: Any,
+) -> Split:
+    """Hold out queries from a data set, from each class in proportion to its size.
+
+    Parameters
+    ----------
+    data : Dataset
+        If it brings its own queries or training set, they are used and the database stays whole.
+    name : {"standard", "tenth"}
+        "standard" takes 1,000 queries, as IMH's paper does, or a tenth of the items if that is
+        fewer. "tenth" always takes a tenth, as Gemb's does. Of a data set's own queries all are
+        taken, but "standard" takes at most 1,000 of those without labels.
+    seed : int, default 0
+    n_queries : int, optional
+        How many queries to take instead.
+    n_train : int, optional
+        How many items to train on. They are drawn from the database, or from the data set's own
+        training set. By default, all of that is used.
+    **rules
+        ``relevance``, ``metric``, ``standardize`` and ``k``, as for `Split`.
+
+    Returns
+    -------
+    split : Split
+    """
+    check_choice("The split's name", name, SPLITS)
+    rng, most = np.random.default_rng(check_integer("seed", seed, 0)), SPLITS[name]
+    if len(_checked(data)) < 4:
+        raise ValueError(f"A split needs at least 4 items, got {len(data)}.")
+    database, train = replace(data, queries=None, train=None), data.train
+    if (queries := data.query_set) is None:
+        count = max(1, min(len(data) // 10, most or len(data))) if n_queries is None else n_queries
+        held_out = _draw(data, check_integer("n_queries", count, 1, len(data) - 2), rng)
+        queries = database.take(rng.permutation(np.flatnonzero(held_out)))
+        # Shuffled, so that a list of results with many ties is not in the order of the classes.
+        database = database.take(rng.permutation(np.flatnonzero(~held_out)))
+        name = name if n_queries is None else "random"
+    else:
+        name, queries = "own", replace(queries, name=data.name)
+        if n_queries is not None:
+            count = check_integer("n_queries", n_queries, 1, len(queries))
+            queries = queries.take(np.flatnonzero(_draw(queries, count, rng)))
+        elif queries.labels is None:
+            queries = queries.take(np.sort(rng.permutation(len(queries))[:most]))
+        if queries.labels is None and data.labels is not None and not rules.get("relevance"):
+            rules["relevance"] = "neighbors"
+            warnings.warn(
+                f"The queries of {data.name} have no labels, so their nearest items count as "
+                "relevant, and not their class. To score by labels, give the queries theirs.",
+                stacklevel=2,
+            )
+    if n_train is not None:
+        pool = database if train is None else train
+        count = check_integer("n_train", n_train, 2, len(pool))
+        train = pool.take(np.flatnonzero(_draw(pool, count, rng)))
+    return Split(queries, database, train, name=name, seed=seed, **rules)
+
+
+def _checked(data: Any) -> Dataset:
+    if not isinstance(data, Dataset):
+        raise TypeError(f"Expected a Dataset, got {type(data).__name__}; use hl.Dataset(X, y).")
+    return data
+
+
+def _draw(data: Dataset, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Mark `count` random items, of each class in proportion to its size."""
+    order, drawn = rng.permutation(len(data)), np.zeros(len(data), bool)
+    if data.labels is not None and data.labels.ndim == 1:
+        order = order[np.argsort(pd.factorize(data.labels)[0][order], kind="stable")]
+    drawn[order[((np.arange(count) + 0.5) * len(data) / count).astype(int)]] = True
+    return drawn
+
+
+def _also_in(items: Dataset, others: Dataset) -> np.ndarray:
+    """Mark the items that `others` has too, with the same id and the same features."""
+    rows = {id: row for row, id in enumerate(others.ids.tolist())}
+    marked = pd.Index(items.ids).isin(list(rows))
+    twins = [rows[id] for id in items.ids[marked].tolist()]
+    marked[marked] = (items.features[marked] == others.features[twins]).all(axis=1)
+    return marked

@@ -1,0 +1,178 @@
+"""Methods x parameters x seeds, as one table."""
+
+import itertools
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from tqdm.auto import tqdm
+
+from .._runtime.checks import check_integer
+from .._runtime.store import Store
+from ..data import datasets
+from ..data.dataset import Dataset
+from ..methods.registry import label_of, make_model, parameter_paths
+from . import splits
+from .cells import Cell, measure_here, measure_on
+from .rankings import ranking_of
+from .splits import Split
+
+EXACT = "Exact search"
+_OF_THE_SPLIT = ("n_queries", "n_train", "relevance", "metric", "standardize", "k")
+
+
+def sweep(
+    data: Dataset | Split | str,
+    methods: Any = ("IMH-tSNE", "Gemb + ITQ", "ITQ"),
+    *,
+    seeds: int | Sequence[int] = 3,
+    split: str | None = None,
+    distance: str = "hamming",
+    per_seed: bool = False,
+    cache: bool | str | Path = True,
+    progress: bool = True,
+    scheduler: Any = None,
+    **grid: Any,
+) -> pd.DataFrame:
+    """Fit and score methods over a grid of parameters and several seeds.
+
+    Cells share their common stages, and finished ones are kept on disk, so the same call resumes
+    after an interruption. A cell that fails leaves its message in the column ``error``.
+
+    Parameters
+    ----------
+    data : Dataset, the name of one, or Split
+    methods : list or dict
+        Names (see `make_model`), "exact" for search on the features, or unfitted models of your
+        own. A dict gives each its label.
+    seeds : int or list of int, default 3
+        How many, or which. A seed is the models' ``random_state``. It also draws the split,
+        unless `data` is one.
+    split : {"standard", "tenth"}, optional
+    n_queries, n_train, relevance, metric, standardize, k : optional
+        The protocol, as for `split`. A `Split` has its own.
+    distance : {"hamming", "spherical", "euclidean", "cosine"}
+        What ranks the items. The last two take a model's real values, before they become bits.
+    per_seed : bool, default False
+        Return a row for each seed, without averaging.
+    cache : bool or folder, default True
+    progress : bool, default True
+    scheduler : address or dask.distributed.Client, optional
+        Spread the cells over this cluster's workers.
+    **grid
+        A value or a list of values for any parameter, such as ``n_bits=[16, 32, 64]``. A method
+        without that parameter runs once.
+
+    Returns
+    -------
+    table : DataFrame
+        A row for each method and setting: the mean of each metric of `Scores`, its standard
+        deviation as ``<metric>_std``, bytes an item, timings, ``error`` and ``protocol``.
+
+    Examples
+    --------
+    >>> import hashlab as hl
+    >>> len(hl.sweep("digits", ["IMH-tSNE", "ITQ"], n_bits=[16, 32], n_neighbors=[2, 5], seeds=1))
+    6
+    """
+    data = datasets.load(data) if isinstance(data, str) else data
+    ranking = ranking_of(distance)
+    seeds = seeds if isinstance(seeds, Iterable) else range(check_integer("seeds", seeds))
+    seeds = list(dict.fromkeys(check_integer("A seed", seed, 0) for seed in seeds))
+    options: dict[str, Any] = {"name": split} | {
+        name: grid.pop(name, None) for name in _OF_THE_SPLIT
+    }
+    options = {name: value for name, value in options.items() if value is not None}
+    cells = _plan(_named(methods), grid, seeds)
+    if isinstance(data, Split) and options:
+        raise ValueError(f"A Split has its own protocol; give {min(options)}= when you make it.")
+    first = data if isinstance(data, Split) else splits.split(data, seed=seeds[0], **options)
+    protocol = first.protocol_record._replace(ranking=ranking.title, seeds=tuple(seeds))
+    if not isinstance(data, Split):
+        options |= {"relevance": first.relevance, "metric": first.metric, "k": first.k}
+    del first  # it may hold a copy of the data
+
+    store = Store(folder=None if isinstance(cache, bool) else cache)
+    context = cache and (data.digest(), options, distance)
+    paths = [store.path_of(context, cell.seed, cell.model) if cache else None for cell in cells]
+    records = [*map(store.get, paths)]
+    todo = {i: cell for i, cell in enumerate(cells) if records[i] is None}
+    measure = measure_here if scheduler is None else partial(measure_on, scheduler)
+    bar = {"leave": False, "unit": "fit", "delay": 1, "disable": not progress}
+    for i, record in tqdm(measure(todo, data, options, distance), protocol.data, len(todo), **bar):
+        records[i] = record
+        store.put(None if "error" in record else paths[i], record)
+
+    table = _tabulate(cells, records, per_seed).assign(protocol=str(protocol))
+    if len(failed := table.dropna(subset="error")):
+        cause = f"{failed.method.iloc[0]}: {failed.error.iloc[0]}"
+        warnings.warn(f"{len(failed)} of {len(table)} rows failed; {cause}", stacklevel=2)
+    return table
+
+
+def _named(methods: Any) -> dict[str, Any]:
+    if not isinstance(methods, Mapping):
+        single = isinstance(methods, str) or hasattr(methods, "fit")
+        listed, methods = [methods] if single else list(methods), {}
+        for method in listed:
+            name = _label(method)
+            methods[name if name not in methods else f"{name} ({len(methods) + 1})"] = method
+    return {
+        name: None if _label(method) == EXACT else method() if isinstance(method, type) else method
+        for name, method in methods.items()
+    }
+
+
+def _label(method: Any) -> str:
+    return EXACT if str(method).lower() in ("exact", EXACT.lower()) else label_of(method)
+
+
+def _plan(methods: dict[str, Any], grid: dict[str, Any], seeds: list[int]) -> list[Cell]:
+    if "random_state" in grid:
+        raise ValueError("Give seeds=[...] in place of random_state.")
+    grid = {
+        name: list(v) if isinstance(v, list | tuple | range | np.ndarray) else [v]
+        for name, v in grid.items()
+    }
+    cells, unused = [], set(grid) - {"n_bits"}
+    for name, method in methods.items():
+        model = None if method is None else make_model(method)
+        own = {key: grid[key] for key in grid if model is not None and parameter_paths(model, key)}
+        unused -= set(own)
+        paths = [] if model is None or "n_bits" in own else parameter_paths(model, "n_bits")
+        own |= {"n_bits": [model.get_params()[paths[-1]]]} if model is not None and paths else {}
+        for *values, seed in itertools.product(*own.values(), seeds):
+            params = dict(zip(own, values, strict=True))
+            made = None if method is None else make_model(method, random_state=seed, **params)
+            cells.append(Cell(name, params, seed, made))
+    if unused:
+        raise ValueError(f"None of the methods has the parameter {min(unused)!r}.")
+    if not cells:
+        raise ValueError(f"Nothing to run: methods {list(methods)}, seeds {seeds}, grid {grid}.")
+    return cells
+
+
+def _tabulate(cells: list[Cell], records: list[dict[str, Any]], per_seed: bool) -> pd.DataFrame:
+    rows = []
+    pairs = zip(cells, records, strict=True)
+    n_seeds = 1 if per_seed else len({cell.seed for cell in cells})
+    while group := list(itertools.islice(pairs, n_seeds)):
+        cell, good = group[0][0], [record for _, record in group if "error" not in record]
+        row = {"method": cell.name, **cell.params}
+        row |= {"seed": cell.seed} if per_seed else {"n_seeds": len(good)}
+        for name in good[0] if good else []:
+            values = np.array([record[name] for record in good])
+            row[name] = values.mean(axis=0)
+            if not per_seed and values.ndim == 1 and name != "bytes":
+                row[f"{name}_std"] = values.std(ddof=1) if len(values) > 1 else np.nan
+        rows.append(row | {"error": next((r["error"] for _, r in group if "error" in r), None)})
+    table = pd.DataFrame(rows)
+    params = list(dict.fromkeys(name for cell in cells for name in cell.params))
+    table[params] = table[params].convert_dtypes()
+    last = [name for name in ("precision_curve", "recall_curve", "error") if name in table]
+    middle = [name for name in table if name not in ("method", *params, *last)]
+    return table[["method", *params, *middle, *last]]

@@ -1,0 +1,1 @@
+"""A user's collection: building, updating, searching and exporting it."""

@@ -1,0 +1,191 @@
+"""A searchable collection: a model, and the codes, ids and descriptors of the items."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from .._runtime.checks import check_integer
+from ..codes.encoding import encode
+from ..data.dataset import Dataset
+from ..data.readers.choices import Choices, listed
+from ..data.readers.folder import described
+from .changes import are_among
+from .contents import Contents
+from .duplicates import duplicate_groups
+from .joining import without
+from .queries import like_the_items, refuse_idle_choices
+from .searching import code_search, default_shortlist, measure, nearest
+from .updating import Plan, updated
+
+
+class Index(Contents):
+    """Items that can be searched by picture, vector or id. Made by `build_index` or `load`.
+
+    Attributes
+    ----------
+    model : fitted hasher or pipeline
+    method : str
+    n_bits : int
+    codes : uint8 array of shape (n, n_bytes)
+    ids : array of shape (n,)
+    labels : array of shape (n,) or None
+    features : array of shape (n, n_features) or None
+        The descriptors in the data's own units, if they were kept.
+    descriptor : str or None
+    metric : {"euclidean", "cosine"}
+    folder : str or None
+        Where the pictures were, for showing them.
+    digests : uint64 array of shape (n,)
+        Of each item's content, by which an update knows what has changed.
+    n_fitted : int
+        How many items there were when the model was fitted.
+    feature_names : list of str
+        A table's column titles, by which the columns of a query are matched.
+    shortlist : int or None
+        How many codes a search for ten items re-ranks; None if it scans the descriptors.
+    recall, code_recall : float or None
+        The measured share of the ten true neighbours that a search finds: with the descriptors,
+        and from the codes alone.
+    """
+
+    def search(
+        self, query: Any = None, k: int = 10, *, id: Any = None, shortlist: int | None = None,
+        scheduler: Any = None,
+    ) -> pd.DataFrame:  # fmt: skip
+        """Find the items most similar to each query.
+
+        Parameters
+        ----------
+        query : path, Dataset, DataFrame, or array of shape (n_queries, n_features) or (n_features,)
+            A path is a picture, a folder of them, or a file of vectors. Titled columns are matched
+            by their titles.
+        k : int, default 10
+        id : optional
+            The id of a stored item, in place of `query`. The item itself is left out.
+        shortlist : int, optional
+            How many Hamming results are re-ranked by the stored descriptors. By default as many as
+            the index needs for a recall of 0.99. With 0, the order is by Hamming distance alone.
+        scheduler : address or dask.distributed.Client, optional
+            Scan the codes on this cluster.
+
+        Returns
+        -------
+        results : DataFrame
+            The columns query, rank, id, label (if any), hamming, distance (if re-ranked) and row.
+        """
+        if (query is None) == (id is None):
+            raise ValueError("Give either a query or the id of a stored item.")
+        wanted = min(check_integer("k", k) + (id is not None), len(self))
+        size = default_shortlist(self, k) if shortlist is None else shortlist
+        rerank = check_integer("shortlist", size, 0) > 0 and self.has_features
+        if id is None:
+            queries, own = self.queries_from(query), np.array([-1])
+            names, vectors = queries.ids, queries.features
+            codes = encode(self.model, vectors)
+        else:
+            own = np.array([self.row_of(id)])
+            names, codes = self.ids[own], self.codes[own]
+            vectors = self.features_for(own)[own] if rerank else np.empty((1, 0))
+            self.settings.check_distances(Dataset(vectors, ids=names, name="The query"))
+        with code_search(self, scheduler) as search:
+            if rerank:
+                size += id is not None
+                found = nearest(self, vectors, codes, wanted, size, search, shortlist is None)
+            distances, rows = found if rerank else search(codes, wanted)
+        shown = (rows != own) & (rows >= 0)
+        ranks = shown.cumsum(axis=1)
+        shown &= ranks <= k
+        asked, rows = np.nonzero(shown)[0], rows[shown]
+        table = {"query": names[asked], "rank": ranks[shown], **self.describe_rows(rows)}
+        table["hamming"] = np.bitwise_count(codes[asked] ^ self.codes[rows]).sum(1, np.int32)
+        table |= {"distance": distances[shown]} if rerank else {}
+        return pd.DataFrame(table | {"row": rows})
+
+    def add(self, data: Any, **choices: Any) -> Self:
+        """Add items, with the model as it is. `save` writes the changed index to its file.
+
+        An item replaces one with the same id. Rows without ids are numbered on. A call takes time
+        by the size of the whole index, so add in batches.
+
+        Parameters
+        ----------
+        data : what `search` takes as a query
+        **choices
+            As for `read`. By default, those that built the index.
+
+        Returns
+        -------
+        self
+        """
+        refuse_idle_choices(data, choices)
+        data = like_the_items(self, data, Choices(**choices), are_queries=False)
+        data = data.noting(choices=data.origin.choices | Choices(**choices).given())
+        return self._become(updated(self, data, Plan("add", self.settings, self.has_features))[0])
+
+    def remove(self, ids: Any) -> Self:
+        """Remove the items with these ids. `save` writes the changed index to its file.
+
+        Parameters
+        ----------
+        ids : an id, or a list of them
+            If one is unknown, nothing is removed.
+
+        Returns
+        -------
+        self
+        """
+        ids = np.array([ids] if np.isscalar(ids) else list(ids))
+        if (unknown := ~are_among(ids, self.ids)).any():
+            raise ValueError(f"No item has the id {listed(map(str, ids[unknown]), 4)}.")
+        rest = without(self, are_among(self.ids, ids))
+        if len(rest) < 2:
+            raise ValueError(f"An index needs at least 2 items, and {len(rest)} would be left.")
+        if rest.has_features:
+            measure(rest)
+        return self._become(rest)
+
+    def _become(self, contents: Contents) -> Self:
+        self.__dict__ = vars(contents)
+        return self
+
+    def duplicates(self, tolerance: float = 0.25, *, scheduler: Any = None) -> pd.DataFrame:
+        """List groups of nearly equal items.
+
+        Parameters
+        ----------
+        tolerance : float, default 0.25
+            The largest distance between two linked items, as a share of the median distance
+            between any two. Without stored descriptors, it is judged from the codes.
+        scheduler : address or dask.distributed.Client, optional
+
+        Returns
+        -------
+        groups : DataFrame
+            The columns group (from 1, largest first), id, label (if any) and row.
+        """
+        groups, rows = duplicate_groups(self, tolerance, scheduler)
+        return pd.DataFrame({"group": groups, **self.describe_rows(rows), "row": rows})
+
+    def row_of(self, id: Any) -> int:
+        """Return the row number of the item with this id, which may be given as text."""
+        text = str(id)
+        is_number = self.ids.dtype.kind in "iu" and text.removeprefix("-").isdecimal()
+        ids = self.ids if self.ids.dtype.kind in "iuO" else self.ids.astype(str)
+        rows = np.flatnonzero(ids == (int(text) if is_number else text))
+        if not len(rows):
+            raise ValueError(f"No item has the id {text!r}; ids look like {str(self.ids[0])!r}.")
+        return int(rows[0])
+
+    def queries_from(self, query: Any, choices: Choices | None = None) -> Dataset:
+        """Return queries with features like the items': pictures get the index's descriptor."""
+        data = like_the_items(self, query, choices or Choices(), are_queries=True)
+        if not data.features.shape[1]:
+            data, _ = described(data, self.describer)
+        if not len(data):
+            raise ValueError(f"No query in {data.name} could be read.")
+        self.settings.check_distances(data)
+        return data
+
+    def __repr__(self) -> str:
+        return f"Index({len(self):,} items, {self.method}, {self.n_bits} bits)"

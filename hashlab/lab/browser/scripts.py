@@ -1,0 +1,16 @@
+"""The scripts and the style that the dashboard and the notebook widget both draw with."""
+
+import json
+from pathlib import Path
+
+from ...plots.theme import SYMBOL_PATHS
+
+
+def script(*names: str) -> str:
+    """Join some of the scripts in this folder into one module."""
+    return "\n".join(Path(__file__).with_name(f"{name}.js").read_text("utf-8") for name in names)
+
+
+STYLE = Path(__file__).with_name("lab.css").read_text("utf-8")
+HTML, FIGURE = script("dim", "html"), script("dim", "figure")
+MAP = f"const SYMBOLS = {json.dumps(SYMBOL_PATHS)}\n{script('dim', 'scatter', 'map')}"

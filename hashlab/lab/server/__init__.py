@@ -1,0 +1,1 @@
+"""The web server: who may connect, and what it does while idle."""

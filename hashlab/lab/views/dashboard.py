@@ -1,0 +1,156 @@
+"""The dashboard: its views, tabs and header."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from importlib import import_module
+from typing import Any
+
+import panel as pn
+import param
+from markupsafe import escape
+
+from ...data.datasets import DEFAULT
+from ..browser.components import Html, is_served, row, text
+from ..browser.scripts import STYLE
+from ..compute.catalog import Catalog
+from ..compute.jobs import Job, Request
+from ..compute.messages import without_paths
+from ..compute.settings import TABS
+from .controls import checkbox, sidebar
+from .curves import CurvesView
+from .maps import MapView
+from .results import ResultsView
+from .state import MODEL_INPUTS, State
+
+_GAP = {"gap": "10px"}
+_LATER_TABS = {
+    "How it works": ("imh", "gemb", "health"),
+    "Compare": ("compare",),
+    "Python and downloads": ("takeaway",),
+}
+
+
+def _view(name: str) -> Any:
+    return import_module(f".{name}", __package__)
+
+
+class Dashboard(pn.viewable.Viewer):
+    """One visitor's dashboard. In a notebook, call ``pn.extension("plotly")`` and display it.
+
+    Parameters
+    ----------
+    data : Dataset, name or path, default "mnist-5k"
+    url : dict of str, optional
+        Starting settings, as in the page's address.
+
+    Attributes
+    ----------
+    state : State
+        The settings; ``dashboard.state.n_bits = 64`` moves the slider.
+    results, curves, descriptor_map, space_map, imh, gemb, health, compare
+        The views, each of which also displays on its own.
+    """
+
+    # The other tabs are imported and built when they are first asked for.
+    imh = cached_property(lambda self: _view("imh").ImhView(self.state))
+    gemb = cached_property(lambda self: _view("gemb").GembView(self.state))
+    health = cached_property(lambda self: _view("health").HealthView(self.state))
+    compare = cached_property(lambda self: _view("compare").CompareView(self.state))
+    takeaway = cached_property(
+        lambda self: _view("takeaway").TakeawayView(self.state, self.compare)
+    )
+
+    def __init__(self, data: Any = DEFAULT, url: Mapping[str, str] | None = None) -> None:
+        super().__init__()
+        self._for_reader = without_paths if is_served() else str
+        catalog = data if isinstance(data, Catalog) else Catalog(data)
+        self.state = state = State(catalog, url or {})
+        self.results, self.curves = ResultsView(state), CurvesView(state)
+        self.descriptor_map = MapView(state, fixed=True)
+        self.space_map = MapView(state, fixed=False)
+        top = (self.curves.layout, self.descriptor_map.layout, self.space_map.layout)
+        self._top_row = pn.Row(*top, sizing_mode="stretch_both", styles=_GAP, min_height=230)
+        self._body = pn.Column(
+            sizing_mode="stretch_both",
+            styles=_GAP | {"overflow": "hidden auto", "min-width": "0"},
+            stylesheets=[STYLE],
+        )
+        self._nav, self._message = Html(), text()
+        self._nav.param.watch(lambda event: setattr(state, "tab", event.new), "pressed")
+        header = row(
+            text("<h1>hashlab</h1>", "lead", sizing_mode=None, width=252, margin=(0, 0, 0, 12)),
+            self._nav,
+            self._message,
+            checkbox(state, "dark", "Dark"),
+            height=44,
+        )
+        main = pn.Row(
+            sidebar(state),
+            self._body,
+            sizing_mode="stretch_both",
+            styles=_GAP | {"min-height": "0"},
+        )
+        self.layout = pn.Column(
+            header, main, sizing_mode="stretch_width", height=760, stylesheets=[STYLE],
+            styles={"padding": "0 12px 12px", "gap": "4px"},
+        )  # fmt: skip
+
+        self._loading = Job(self._load, lambda message: setattr(state, "message", message))
+        state.param.watch(self._loading.start, ["data", "descriptor"])
+        state.param.watch(self._show_tab, ["tab", "workspace"])
+        state.param.watch(self._show_frame, ["dark", "message"])
+        state.param.watch(self._clear_message, [*MODEL_INPUTS, "item", "tab"])
+        self._show_tab()
+        self._show_frame()
+        if is_served():
+            pn.state.onload(self._loading.start)
+        else:
+            self._loading.finish()
+
+    def close(self, *_: object) -> None:
+        """Stop all work for this page, and let go of its data and its upload."""
+        for part in vars(self).values():
+            if isinstance(job := getattr(part, "job", part), Job):
+                job.cancel()
+        with param.discard_events(self.state):
+            self.state.param.update(workspace=None, upload=None)
+
+    async def _load(self, request: Request) -> None:
+        state = self.state
+        state.param.update(workspace=None, message="")
+        self._message.html = f"Loading {escape(state.data)}, {escape(state.descriptor)}…"
+        state.enter(await request.now(state.catalog.workspace, state.data, state.descriptor))
+        self._show_frame()
+
+    def _clear_message(self, *_: object) -> None:
+        if self.state.workspace is not None:  # why a load failed stays until the next
+            self.state.message = ""
+
+    def _show_tab(self, *_: object) -> None:
+        buttons = (
+            f'<button data-key="{tab}" aria-current="{current}">{tab}</button>'
+            for tab in TABS
+            for current in [str(tab == self.state.tab).lower()]
+        )
+        self._nav.html = f"<nav>{''.join(buttons)}</nav>"
+        if self.state.tab not in _LATER_TABS:
+            layouts = [self._top_row, self.results.layout]
+        elif self.state.workspace is None:
+            layouts = [text('<p class="waiting">This tab waits for the data.</p>')]
+        else:
+            names = _LATER_TABS[self.state.tab]
+            for name in [name for name in names if name not in vars(self)]:
+                getattr(self, name).update()
+            layouts = [getattr(self, name).layout for name in names]
+        if layouts != self._body.objects:
+            self._body.objects = layouts
+
+    def _show_frame(self, *_: object) -> None:
+        self.layout.css_classes = ["lab", "dark"] if self.state.dark else ["lab"]
+        message = escape(self._for_reader(self.state.message))
+        self._message.html = f'<div class="message" role="alert">{message}</div>'
+
+    def __panel__(self) -> Any:
+        for view in (self.results, self.descriptor_map, self.space_map, self.curves):
+            view.job.finish()
+        return self.layout

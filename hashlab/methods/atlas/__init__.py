@@ -1,1 +1,0 @@
-"""AtlasHash and its three parts: landmarks, their layout, and the tuning of the bits."""

@@ -1,1 +1,0 @@
-"""Manifold learners for the base points of IMH."""

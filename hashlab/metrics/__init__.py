@@ -1,0 +1,1 @@
+"""From a ranking and what is relevant to scores."""

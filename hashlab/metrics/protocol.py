@@ -1,0 +1,83 @@
+"""How a score was measured."""
+
+from typing import NamedTuple
+
+METRIC_NAMES = {"euclidean": "Euclidean", "cosine": "cosine"}
+SHARED_LABEL = "a shared label"
+
+
+class Protocol(NamedTuple):
+    """All that a score depends on, but for the method. As text, it is the line beside a score.
+
+    Attributes
+    ----------
+    n_queries, n_items : int
+    relevant : str
+        Which items count as right answers.
+    k : int
+        The list length for the scores at k.
+    n_neighbors : int
+        How many true neighbours recall counts; 0 if it is not measured.
+    data, split : str
+        The names of the data set, with its descriptor, and of the split.
+    n_train : int or None
+        The size of the training set.
+    metric : str
+    standardize : bool
+        The distance between the features, and whether each column is measured in its deviations.
+    ranking : str
+    radius : int or None
+    n_among_items, n_left_out : int
+        The queries that are items too, and those that have nothing relevant.
+    seeds : tuple of int
+    """
+
+    n_queries: int
+    n_items: int
+    relevant: str
+    k: int
+    n_neighbors: int = 0
+    data: str = ""
+    split: str = ""
+    n_train: int | None = None
+    metric: str = "euclidean"
+    standardize: bool = False
+    ranking: str = ""
+    radius: int | None = None
+    n_among_items: int = 0
+    n_left_out: int = 0
+    seeds: tuple[int, ...] = ()
+
+    @property
+    def for_map(self) -> str:
+        """The part of the sentence that bears on mAP over the whole database."""
+        queries = f"{self.n_queries:,} queries"
+        if self.n_among_items:
+            queries += f" ({self.n_among_items:,} of them among the items)"
+        elif self.split:
+            queries = f"{self.n_queries:,} held-out queries"
+        if self.n_left_out or self.relevant == SHARED_LABEL:
+            queries += f" ({self.n_left_out or 'any'} with nothing relevant left out)"
+        clauses = [
+            self.data,
+            f"{self.split} split: " * bool(self.split)
+            + f"{queries} against {self.n_items:,} items",
+            self.n_train and f"a training set of {self.n_train:,}",
+            self.standardize and "columns standardised",
+            self.metric == "cosine" and "rows at unit length",
+            f"relevant: {self.relevant}",
+            "tie-aware mAP over the whole database",
+        ]
+        return "; ".join(str(clause) for clause in clauses if clause)
+
+    def __str__(self) -> str:
+        neighbors = f"{self.n_neighbors} {METRIC_NAMES[self.metric]} neighbours"
+        clauses = [
+            self.for_map,
+            f"mAP@{self.k} divided by the hits found",
+            self.n_neighbors and f"recall: the share of the {neighbors} in the top {self.k}",
+            self.ranking and f"{self.ranking} ranking",
+            self.radius is not None and f"lookups within radius {self.radius}",
+            self.seeds and f"seeds {list(self.seeds)}",
+        ]
+        return "; ".join(str(clause) for clause in clauses if clause)

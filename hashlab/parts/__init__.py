@@ -1,0 +1,1 @@
+"""The maths that methods are built from, as functions of arrays."""
