@@ -12,9 +12,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 # Public are the names in _public.pyi, and the hashers in the registry. Each loads on first use.
-_load, _, _listed = lazy_loader.attach_stub(
-    __name__, __file__.replace("__init__.py", "_public.pyi")
-)
+_STUB = __file__.replace("__init__.py", "_public.pyi")
+_load, _, _listed = lazy_loader.attach_stub(__name__, _STUB)
 
 
 def _hashers() -> dict[str, type]:

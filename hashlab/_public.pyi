@@ -27,9 +27,9 @@ from .methods.gemb import Gemb as Gemb
 from .methods.registry import make_model as make_model
 from .methods.registry import register as register
 from .methods.whrank import WhRank as WhRank
-from .metrics.evaluation import evaluate as evaluate
-from .metrics.evaluation import evaluate_exact as evaluate_exact
-from .metrics.neighbors import nearest_neighbors as nearest_neighbors
+from .metrics.rankings import evaluate as evaluate
+from .metrics.rankings import evaluate_exact as evaluate_exact
+from .metrics.relevance import nearest_neighbors as nearest_neighbors
 from .metrics.scores import Scores as Scores
 from .parts.maps import project_2d as project_2d
 from .reports.compare import compare as compare

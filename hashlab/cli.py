@@ -74,10 +74,10 @@ def compare(
 ) -> None:
     """Find the method and code length that suit your data."""
     from ._runtime.checks import check_integer
+    from ._runtime.outputs import check_report_path
     from .codes.packing import MAX_BITS
     from .methods.registry import full_name
     from .reports.compare import METHODS
-    from .reports.output import check_report_path
 
     check_report_path(report)
     methods = [full_name(name) for name in _listed(method) or METHODS]
@@ -142,9 +142,9 @@ def search(
     scheduler: opt.Scheduler = None,
 ) -> None:
     """Show similar items, or groups of near-duplicates."""
+    from ._runtime.outputs import check_report_path
     from .data.readers.choices import Choices
     from .index.saving import load_index
-    from .reports.output import check_report_path
 
     if duplicates == (query is not None):
         raise ValueError("Give either a QUERY or --duplicates.")

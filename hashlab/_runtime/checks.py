@@ -1,7 +1,8 @@
 """Argument checks whose messages quote the offending value."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any
 
@@ -52,17 +53,29 @@ def check_label_matrix(labels: np.ndarray) -> None:
 
 
 class NotFiniteError(ValueError):
-    """A feature is NaN or infinite."""
-
-    def __init__(self, value: float, row: int, column: int) -> None:
-        super().__init__(value, row, column)
+    """A feature is NaN or infinite. The arguments are its value, its row and its column."""
 
     def __str__(self) -> str:
         value, row, column = self.args
         name = "NaN" if np.isnan(value) else f"infinity ({value})"
         return f"X contains {name} in row {row}, column {column}; features must be finite."
 
-    def moved(self, rows: Any) -> "NotFiniteError":
-        """Return the error for the array that the checked rows were taken from."""
-        value, row, column = self.args
-        return NotFiniteError(value, int(rows[row]), column)
+
+@contextmanager
+def taken_from(rows: Any) -> Iterator[None]:
+    """Let a `NotFiniteError` in some rows name its row in the array that they were taken from."""
+    try:
+        yield
+    except NotFiniteError as error:
+        value, row, column = error.args
+        rows = range(rows.start, rows.stop) if isinstance(rows, slice) else rows
+        raise NotFiniteError(value, int(rows[row]), column) from None
+
+
+def check_finite(X: np.ndarray) -> None:
+    """Raise `NotFiniteError` for the first NaN or infinity in X."""
+    step = 2**18 // max(1, X.shape[1]) + 1
+    for start in range(0, len(X) if X.dtype.kind == "f" else 0, step):
+        if not (finite := np.isfinite(X[start : start + step])).all():
+            row, column = np.argwhere(~finite)[0].tolist()
+            raise NotFiniteError(X[start + row, column], start + row, column)

@@ -1,6 +1,7 @@
 """A bounded memory of results, which several threads can share."""
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from threading import Condition
 from typing import Any, TypeVar
 
@@ -26,12 +27,12 @@ def size_of(value: Any) -> int:
 class Memo:
     """Computes each key's value once, also when threads ask at the same time.
 
-    Past `max_bytes`, the values unused for longest are dropped.
+    Once their sizes add up to more than `limit`, the values unused for longest are dropped.
     """
 
-    def __init__(self, max_bytes: int) -> None:
-        self.max_bytes = max_bytes
-        self._values: LRUCache[Hashable, Any] = LRUCache(max_bytes, getsizeof=size_of)
+    def __init__(self, limit: int, size_of: Callable[[Any], int] = size_of) -> None:
+        self.limit = limit
+        self._values: LRUCache[Hashable, Any] = LRUCache(limit, getsizeof=size_of)
         self._running: set[Hashable] = set()
         self._changed = Condition()
 
@@ -50,9 +51,8 @@ class Memo:
             self._running.add(key)
         try:
             value = compute()
-            if size_of(value) <= self.max_bytes:
-                with self._changed:
-                    self._values[key] = value
+            with self._changed, suppress(ValueError):  # one value may be over the limit
+                self._values[key] = value
             return value
         finally:
             with self._changed:

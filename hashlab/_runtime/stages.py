@@ -53,7 +53,7 @@ class StageCache:
             _active.reset(token)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._memo.max_bytes,)  # another process starts with an empty one
+        return type(self), (self._memo.limit,)  # another process starts with an empty one
 
 
 def stage(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from .files import replacing
+from .files import cache_folder, make_private, replacing
 from .fingerprints import file_fingerprint, fingerprint
-from .folders import cache_folder, make_private
-from .identity import Unidentifiable, identity
+from .identity import identity
 
 MAX_BYTES = 2**31
 _SUFFIX = ".result.npz"
@@ -32,11 +31,6 @@ class Store:
     A result is found by all that it depends on: its inputs, and the code of hashlab and of its
     libraries. So nothing stale is ever read, and old results just fall out past `MAX_BYTES`. A
     store that cannot be read or written only makes things slower.
-
-    Parameters
-    ----------
-    folder : path, optional
-        By default a part of `cache_folder`.
     """
 
     def __init__(self, folder: str | Path | None = None) -> None:
@@ -44,9 +38,8 @@ class Store:
 
     def path_of(self, *inputs: Any) -> Path | None:
         """Return the file for a result, or None if a change to its inputs could go unnoticed."""
-        with suppress(Unidentifiable):
-            return self._folder / f"{identity([_CODE, *inputs])}{_SUFFIX}"
-        return None
+        name = identity([_CODE, *inputs])
+        return None if name is None else self._folder / f"{name}{_SUFFIX}"
 
     def get(self, path: Path | None) -> Any:
         """Return what `put` kept, with lists for tuples, or None."""

@@ -103,19 +103,16 @@ def run_all(function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[R
 
     def work() -> None:
         try:
-            while not failed.is_set() and (i := next(queue, None)) is not None:
-                checkpoint()
-                results[i] = function(tasks[i])
+            with serial_blas if serial_blas.users else nullcontext():
+                while not failed.is_set() and (i := next(queue, None)) is not None:
+                    checkpoint()
+                    results[i] = function(tasks[i])
         except BaseException:
             failed.set()
             raise
 
-    def help() -> None:
-        with serial_blas if serial_blas.users else nullcontext():
-            work()
-
     pool = _pool(os.getpid(), thread_count())
-    helpers = [pool.submit(help) for _ in range(min(thread_count(), len(tasks)) - 1)]
+    helpers = [pool.submit(work) for _ in range(min(thread_count(), len(tasks)) - 1)]
     try:
         work()
     finally:

@@ -25,11 +25,7 @@ _QUERY_BATCH = 4096
 class Database:
     """Codes that never change, so that threads can search them without a lock.
 
-    Parameters
-    ----------
-    codes : uint8 array of shape (n, n_bytes)
-    tiles : dict
-        Tiles that are known already, by the (first, end) rows of their segment.
+    `tiles` are those that are known already, by the (first, end) rows of their segment.
     """
 
     def __init__(self, codes: np.ndarray, tiles: dict[tuple[int, int], np.ndarray]) -> None:

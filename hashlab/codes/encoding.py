@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from tqdm.auto import tqdm
 
-from .._runtime.checks import NotFiniteError
+from .._runtime.checks import taken_from
 from .._runtime.cluster import is_dask
 from .._runtime.threads import spans
 from ..codes.packing import pack
@@ -43,10 +43,8 @@ def encode(model: Any, X: Any, *, progress: bool = False) -> np.ndarray:
     codes = np.empty((0, 0), np.uint8)
     blocks = spans(X.shape[0], min(_BLOCK_ROWS, max(1, _BLOCK_VALUES // X.shape[1])))
     for rows in tqdm(blocks, "Encoding", unit="block", leave=False) if progress else blocks:
-        try:
+        with taken_from(rows):
             block = pack(model.transform(X.iloc[rows] if hasattr(X, "iloc") else X[rows]))
-        except NotFiniteError as error:
-            raise error.moved(range(rows.start, rows.stop)) from None
         if rows.start == 0:
             codes = np.empty((X.shape[0], block.shape[1]), np.uint8)
         codes[rows] = block
@@ -65,11 +63,8 @@ def _encode_lazily(model: Any, X: Any) -> Any:
 
 
 def _encode_block(block: np.ndarray, model: Any, width: int, block_info: Any = None) -> np.ndarray:
-    try:
+    with taken_from(slice(*block_info[0]["array-location"][0])):
         return encode(model, block) if len(block) else np.empty((0, width), np.uint8)
-    except NotFiniteError as error:
-        first = block_info[0]["array-location"][0][0]
-        raise error.moved(first + np.arange(len(block))) from None
 
 
 def project(model: Any, X: Any) -> np.ndarray:

@@ -68,11 +68,8 @@ def _parse(texts: list[Any], format: str, n_bits: int | None) -> tuple[np.ndarra
         width = -(-check_integer("n_bits", n_bits) // 4) if n_bits else max(map(len, cleaned))
         cleaned = [text and text.zfill(width) for text in cleaned]
     for row, text in enumerate(cleaned):
-        if (
-            not isinstance(texts[row], str)
-            or text.strip(digits)
-            or not 0 < len(text) == len(cleaned[0])
-        ):
+        is_digits = isinstance(texts[row], str) and not text.strip(digits)
+        if not is_digits or not 0 < len(text) == len(cleaned[0]):
             raise ValueError(
                 f"Row {row} is not a string of {len(cleaned[0])} {format} digits: {texts[row]!r}."
             )

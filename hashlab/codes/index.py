@@ -42,8 +42,9 @@ class HammingIndex:
 
     Examples
     --------
-    >>> index = HammingIndex(pack([[0, 0, 0], [1, 1, 0], [1, 1, 1]]))
-    >>> index.search(pack([[1, 1, 1]]), k=2)
+    >>> import hashlab as hl
+    >>> index = hl.HammingIndex(hl.pack([[0, 0, 0], [1, 1, 0], [1, 1, 1]]))
+    >>> index.search(hl.pack([[1, 1, 1]]), k=2)
     (array([[0, 1]], dtype=int32), array([[2, 1]]))
     """
 

@@ -17,13 +17,7 @@ MAX_ROWS = 2**25
 
 
 class PartTables:
-    """Hash tables over the parts of the codes, for searches up to `radius`.
-
-    Parameters
-    ----------
-    codes : uint8 array of shape (n, n_bytes), with n at most MAX_ROWS
-    radius : int
-    """
+    """Hash tables over the parts of at most MAX_ROWS codes, for searches up to `radius`."""
 
     def __init__(self, codes: np.ndarray, radius: int) -> None:
         self.radius = radius
@@ -34,12 +28,8 @@ class PartTables:
         self._shift = np.uint64(64 - max(1, len(codes).bit_length()))
         self._starts = np.zeros((radius + 1, 2 ** (64 - int(self._shift)) + 2), np.uint32)
         self._rows = np.empty((radius + 1, len(codes)), np.uint32)
-        run_all(
-            lambda p: _build(
-                self._words, self._masks[p], self._shift, self._starts[p], self._rows[p]
-            ),
-            range(radius + 1),
-        )
+        tables = list(zip(self._masks, self._starts, self._rows, strict=True))
+        run_all(lambda table: _build(self._words, self._shift, *table), tables)
 
     def search(
         self, queries: np.ndarray, radius: int, max_candidates: int
@@ -50,11 +40,8 @@ class PartTables:
         if n_candidates > max_candidates:
             return None
         found = np.empty(n_candidates, np.int64)
-        found = found[
-            : _verify(queries, self._words, self._masks, self._rows, buckets, radius, found)
-        ]
-        found.sort()
-        return _split(found, len(queries))
+        count = _verify(queries, self._words, self._masks, self._rows, buckets, radius, found)
+        return _split(np.sort(found[:count]), len(queries))
 
 
 @inlined
@@ -68,7 +55,7 @@ def _bucket(code: np.ndarray, mask: np.ndarray, shift: np.uint64) -> np.uint64:
 
 @allocating_kernel
 def _build(
-    words: np.ndarray, mask: np.ndarray, shift: np.uint64, starts: np.ndarray, rows: np.ndarray
+    words: np.ndarray, shift: np.uint64, mask: np.ndarray, starts: np.ndarray, rows: np.ndarray
 ) -> None:
     buckets = np.empty(len(words), np.uint32)
     for i in range(len(words)):

@@ -22,15 +22,8 @@ _TASK_BYTES = 2**26
 class Scan:
     """The nearest rows of some queries, among the tiles that `feed` has seen in row order.
 
-    Parameters
-    ----------
-    queries : uint64 array of shape (n_queries, n_words)
-    n_bits : int
-        Eight times the packed width.
-    wanted : int64 array of shape (n_queries,), or None
-        How many rows each query keeps. With None, rows are only counted, in `counts`.
-    radii : int64 array of shape (n_queries,)
-        Rows farther than this are ignored.
+    `queries` are words, and `n_bits` is eight times their packed width. Each query keeps its number
+    of `wanted` rows within its one of the `radii`. With None, rows are only counted, in `counts`.
     """
 
     def __init__(

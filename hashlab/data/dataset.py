@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._runtime.checks import check_choice
+from .._runtime.checks import NotFiniteError, check_choice, check_finite
 from .._runtime.fingerprints import fingerprint
-from .._runtime.threads import spans
 
 METRICS = ("euclidean", "cosine")
 
@@ -152,11 +151,21 @@ class Dataset:
         check_choice("metric", metric := metric or self.metric, METRICS)
         if standardize and self.is_of_pictures:
             raise ValueError(f"--standardize is for tables, and {self.name} holds pictures.")
+        X = self.features
+        try:
+            check_finite(X)
+        except NotFiniteError as error:
+            value, row, column = error.args
+            what, why = "NaN" if np.isnan(value) else "infinity", "features must be finite"
+            raise ValueError(f"{self._has(what, row)}, column {column}; {why}.") from None
         # Once standardised, a row of zeros has a direction.
-        if fault := _first_fault(self.features, metric == "cosine" and not standardize):
-            row, value, place = fault
-            where = self.ids[row] if self.numbered else f"{row} (id {str(self.ids[row])!r})"
-            raise ValueError(f"{self.name} has {value} in row {where}{place}.")
+        if metric == "cosine" and not standardize and X.size and not (some := X.any(axis=1)).all():
+            why = "which has no direction and so no cosine distance"
+            raise ValueError(f"{self._has('only zeros', int(some.argmin()))}, {why}.")
+
+    def _has(self, what: str, row: int) -> str:
+        where = self.ids[row] if self.numbered else f"{row} (id {str(self.ids[row])!r})"
+        return f"{self.name} has {what} in row {where}"
 
     def dominant_column(self) -> str:
         """Say which column outweighs the others in every distance; no text if none does."""
@@ -233,21 +242,6 @@ class Dataset:
         return f"Dataset({self.name}: {size}, {self._classes()})"
 
 
-def _first_fault(X: np.ndarray, cosine: bool) -> tuple[int, str, str] | None:
-    if X.dtype.kind not in "fiub" or not X.size:
-        return None  # whatever converts it says what is wrong
-    for rows in spans(len(X), 2**18 // X.shape[1] + 1):
-        block = np.asarray(X[rows])
-        if block.dtype.kind == "f" and not np.isfinite(block).all():
-            row, column = np.argwhere(~np.isfinite(block))[0]
-            value = "NaN" if np.isnan(block[row, column]) else "infinity"
-            return rows.start + row, value, f", column {column}; features must be finite"
-        if cosine and not (some := block.any(axis=1)).all():
-            cause = ", which has no direction and so no cosine distance"
-            return rows.start + int(some.argmin()), "only zeros", cause
-    return None
-
-
 def titles_of(names: Any) -> tuple[str, ...]:
     """Return column titles in the spelling by which they are matched; none for mere numbering."""
     names = tuple(str(name).strip() for name in names)
@@ -258,9 +252,12 @@ def titles_of(names: Any) -> tuple[str, ...]:
     return lowered if len(set(lowered)) == len(names) else names
 
 
-def share_a_label(labels: np.ndarray, wanted: Any) -> np.ndarray:
-    """Compare items' labels, or the rows of their label matrix, with one item's."""
-    return labels == wanted if labels.ndim == 1 else (labels * wanted).any(axis=1)
+def share_a_label(items: Dataset, rows: Any, queries: Dataset, query: int) -> list[bool | None]:
+    """Tell for some items whether they share a label with a query; None if either has no labels."""
+    if items.labels is None or queries.labels is None:
+        return [None] * len(rows)
+    labels, wanted = items.labels[np.asarray(rows)], queries.labels[query]
+    return (labels == wanted if labels.ndim == 1 else (labels * wanted).any(axis=1)).tolist()
 
 
 def is_counter(ids: np.ndarray) -> bool:

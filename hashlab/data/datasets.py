@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.checks import check_choice
-from .._runtime.folders import data_folder
+from .._runtime.files import data_folder
 from . import sources
 from .dataset import Dataset
 from .descriptors import Descriptor, describe, descriptor_for

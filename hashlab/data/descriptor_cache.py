@@ -1,4 +1,7 @@
-"""Descriptors on disk, found by an image's content and the descriptor's settings."""
+"""Descriptors on disk, found by an image's content and the descriptor's settings.
+
+They can take hours to compute, so unlike the store's results they outlive hashlab's versions.
+"""
 
 import os
 import sqlite3
@@ -8,33 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from .._runtime.folders import cache_folder, make_private
-
-
-class DescriptorCache:
-    """A table from keys to float32 vectors. Each `put` is atomic, so a long run can resume."""
-
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
-        connection.execute("PRAGMA synchronous = NORMAL")
-        connection.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, data BLOB)")
-
-    def get(self, keys: Sequence[str]) -> dict[str, np.ndarray]:
-        """Return the vectors of those keys that are known."""
-        query = f"SELECT key, data FROM vectors WHERE key IN ({','.join('?' * len(keys))})"
-        return {
-            key: np.frombuffer(data, "<f4") for key, data in self._connection.execute(query, keys)
-        }
-
-    def put(self, vectors: Mapping[str, np.ndarray]) -> None:
-        """Store vectors by key."""
-        rows = [(key, vector.astype("<f4").tobytes()) for key, vector in vectors.items()]
-        with self._connection:
-            self._connection.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+from .._runtime.files import cache_folder, make_private
 
 
 @contextmanager
-def open_cache(on_disk: bool) -> Iterator[DescriptorCache]:
+def open_cache(on_disk: bool) -> Iterator[sqlite3.Connection]:
     """Open the user's cache or, if that is unwanted or unwritable, a temporary one."""
     path: Path | str = ""
     with suppress(OSError):
@@ -43,10 +24,25 @@ def open_cache(on_disk: bool) -> Iterator[DescriptorCache]:
             (file := cache_folder() / "descriptors.sqlite").touch()
             path = file if all(os.access(p, os.W_OK) for p in (file, file.parent)) else ""
     try:
-        with closing(sqlite3.connect(path, timeout=60)) as connection:
-            yield DescriptorCache(connection)
+        with closing(sqlite3.connect(path, timeout=60)) as cache:
+            cache.execute("PRAGMA synchronous = NORMAL")
+            cache.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, data BLOB)")
+            yield cache
     except sqlite3.DatabaseError as error:
         raise OSError(
             f"The descriptor cache {path} failed: {error}. It is safe to delete, "
             "and HASHLAB_CACHE moves it."
         ) from None
+
+
+def known_vectors(cache: sqlite3.Connection, keys: Sequence[str]) -> dict[str, np.ndarray]:
+    """Return the vectors of those keys that are known."""
+    query = f"SELECT key, data FROM vectors WHERE key IN ({','.join('?' * len(keys))})"
+    return {key: np.frombuffer(data, "<f4") for key, data in cache.execute(query, keys)}
+
+
+def keep_vectors(cache: sqlite3.Connection, vectors: Mapping[str, np.ndarray]) -> None:
+    """Store vectors by key, all or none, so that a long run can resume."""
+    rows = [(key, vector.astype("<f4").tobytes()) for key, vector in vectors.items()]
+    with cache:
+        cache.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)

@@ -15,7 +15,7 @@ from .._runtime.fingerprints import file_fingerprint
 from .._runtime.threads import run_all, spans, thread_count
 from .cnn import enlarge, load_network
 from .dataset import Dataset
-from .descriptor_cache import open_cache
+from .descriptor_cache import keep_vectors, known_vectors, open_cache
 from .images import ImageFiles, UnreadableImageError, central_square, open_image
 
 DESCRIPTORS = ("pixels", "gist", "gist-384", "dinov2-small", "vgg16-fc7")
@@ -143,13 +143,13 @@ def describe_readable(
         for batch in spans(len(sources), min(batch_size, 2048)):
             rows = range(batch.start, batch.stop)
             keys = {row: settings + content_key(sources[row]) for row in rows}
-            vectors = store.get(list(keys.values()))
+            vectors = known_vectors(store, list(keys.values()))
             unknown = [row for row in rows if keys[row] not in vectors]
             prepared = _prepare_all(sources, unknown, descriptor, failures)
             if prepared:
                 computed = descriptor.compute(np.stack(list(prepared.values())))
                 fresh = dict(zip((keys[row] for row in prepared), computed, strict=True))
-                store.put(fresh)
+                keep_vectors(store, fresh)
                 vectors |= fresh
             if found := [vectors[keys[row]] for row in rows if row not in failures]:
                 if not filled:

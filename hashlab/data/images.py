@@ -8,7 +8,7 @@ import numpy as np
 import pillow_heif
 from PIL import Image, ImageOps
 
-from .readers.limits import MAX_IMAGE_PIXELS
+MAX_IMAGE_PIXELS = 250_000_000
 
 pillow_heif.register_heif_opener()
 # Pillow's own guard starts at 89 megapixels, under what phones take; ours follows in `open_image`.
@@ -74,12 +74,7 @@ def _on_one_scale(image: Image.Image, stretch: bool) -> Image.Image:
 
 
 class ImageFiles:
-    """Picture files that index like an array of previews, decoded when asked for.
-
-    Parameters
-    ----------
-    paths : sequence of paths
-    """
+    """Picture files that index like an array of previews, decoded when asked for."""
 
     def __init__(self, paths: Sequence[Path] | np.ndarray) -> None:
         self.paths = np.fromiter(map(Path, paths), object, len(paths))

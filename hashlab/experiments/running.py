@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._runtime.stages import timed
+from ..metrics.rankings import ranking_of
 from ..metrics.scores import Scores
-from .rankings import ranking_of
 from .splits import Split
 
 
@@ -24,19 +24,8 @@ class Run(NamedTuple):
 def run(model: Any, split: Split, distance: str = "hamming", *, recall: bool = True) -> Run:
     """Fit a model to a split's training set, and score its ranking of the database.
 
-    Parameters
-    ----------
-    model : unfitted model or None
-        None stands for exact search on the features, by the split's own metric.
-    split : Split
-    distance : str, default "hamming"
-        One of `RANKINGS`.
-    recall : bool, default True
-        False spares the exact search behind neighbour recall.
-
-    Returns
-    -------
-    run : Run
+    The model None stands for exact search on the features. `distance` names one of `RANKINGS`, and
+    ``recall=False`` spares the search for true neighbours.
     """
     sides = split.queries.features, split.database.features
     if model is None:

@@ -12,12 +12,11 @@ import pandas as pd
 from .._runtime.checks import check_choice, check_integer
 from .._runtime.fingerprints import fingerprint
 from ..data.dataset import Dataset
-from ..metrics.neighbors import nearest_neighbors
 from ..metrics.protocol import METRIC_NAMES, Protocol
-from ..metrics.relevance import Relevance
+from ..metrics.rankings import ranking_of
+from ..metrics.relevance import Relevance, nearest_neighbors
 from ..metrics.scores import Scores
 from .preparation import Steps, fit_behind, preparation, prepared
-from .rankings import ranking_of
 
 # The most queries that each split takes. None takes more than a tenth of the items.
 SPLITS = {"standard": 1000, "tenth": None}

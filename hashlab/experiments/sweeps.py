@@ -16,9 +16,9 @@ from .._runtime.store import Store
 from ..data import datasets
 from ..data.dataset import Dataset
 from ..methods.registry import label_of, make_model, parameter_paths
+from ..metrics.rankings import ranking_of
 from . import splits
 from .cells import Cell, measure_here, measure_on
-from .rankings import ranking_of
 from .splits import Split
 
 EXACT = "Exact search"
@@ -83,21 +83,18 @@ def sweep(
     ranking = ranking_of(distance)
     seeds = seeds if isinstance(seeds, Iterable) else range(check_integer("seeds", seeds))
     seeds = list(dict.fromkeys(check_integer("A seed", seed, 0) for seed in seeds))
-    options: dict[str, Any] = {"name": split} | {
-        name: grid.pop(name, None) for name in _OF_THE_SPLIT
-    }
-    options = {name: value for name, value in options.items() if value is not None}
+    given = {"name": split} | {name: grid.pop(name, None) for name in _OF_THE_SPLIT}
+    options: Any = {name: value for name, value in given.items() if value is not None}
     cells = _plan(_named(methods), grid, seeds)
     if isinstance(data, Split) and options:
         raise ValueError(f"A Split has its own protocol; give {min(options)}= when you make it.")
     first = data if isinstance(data, Split) else splits.split(data, seed=seeds[0], **options)
     protocol = first.protocol_record._replace(ranking=ranking.title, seeds=tuple(seeds))
-    if not isinstance(data, Split):
-        options |= {"relevance": first.relevance, "metric": first.metric, "k": first.k}
+    options |= {"relevance": first.relevance, "metric": first.metric, "k": first.k}
     del first  # it may hold a copy of the data
 
     store = Store(folder=None if isinstance(cache, bool) else cache)
-    context = cache and (data.digest(), options, distance)
+    context = cache and (data.digest(), sorted(options.items()), distance)
     paths = [store.path_of(context, cell.seed, cell.model) if cache else None for cell in cells]
     records = [*map(store.get, paths)]
     todo = {i: cell for i, cell in enumerate(cells) if records[i] is None}

@@ -1,7 +1,7 @@
 """What an index holds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from sklearn.preprocessing import MultiLabelBinarizer, StandardScaler
 
 from ..codes.index import HammingIndex
 from ..data.dataset import Dataset
-from ..data.descriptors import Descriptor
+from ..data.descriptors import REVISION, Descriptor
 from ..data.images import ImageFiles
 from ..parts.exact import Space
 from ..storage.mapped import Mapped
@@ -26,10 +26,6 @@ class Settings(NamedTuple):
     descriptor: str | None
     metric: str
     standardize: bool
-
-    def check_distances(self, data: Dataset) -> None:
-        """Raise for a row without a distance."""
-        data.check_distances(self.metric, self.standardize)
 
 
 @dataclass(eq=False, repr=False)
@@ -47,19 +43,19 @@ class Contents:
     metric: str
     folder: str | None
     digests: np.ndarray
-    n_fitted: int
     feature_names: Sequence[str]
-    seed: int
-    source: str  # the absolute path of the data, or a data set's name
-    choices: dict[str, Any]  # with which it was read
-    numbered: bool  # the ids are row numbers
-    added: np.ndarray | None  # marks the items that came from another source
-    revision: int  # of the descriptor
-    held_out: bool  # the fit did not see the items on which recall is measured
-    shortlists: list[int]  # for up to 10 and up to 100 results, where they beat a scan
-    recall: float | None
-    code_recall: float | None
+    n_fitted: int = 0
+    seed: int = 0
+    source: str = ""  # the absolute path of the data, or a data set's name
+    choices: dict[str, Any] = field(default_factory=dict)  # with which it was read
+    numbered: bool = False  # the ids are row numbers
     multi_label: bool = False  # each label is a list of classes, joined by commas
+    added: np.ndarray | None = None  # marks the items that came from another source
+    revision: int = REVISION  # of the descriptor
+    held_out: bool = True  # the fit did not see the items on which recall is measured
+    shortlists: list[int] = field(default_factory=list)  # for up to 10 and up to 100 results
+    recall: float | None = None
+    code_recall: float | None = None
 
     def __getattribute__(self, name: str) -> Any:
         value = super().__getattribute__(name)
@@ -119,10 +115,8 @@ class Contents:
         features = self.features if self.has_features and with_features else None
         labels, classes = self.labels, ()
         if self.multi_label and labels is not None:
-            sets, coder = (
-                (filter(None, str(text).split(", ")) for text in labels),
-                MultiLabelBinarizer(),
-            )
+            coder = MultiLabelBinarizer()
+            sets = (filter(None, str(text).split(", ")) for text in labels)
             labels, classes = coder.fit_transform(sets).astype(np.uint8), tuple(coder.classes_)
         return Dataset(
             np.empty((len(self), 0)) if features is None else features, labels, images,

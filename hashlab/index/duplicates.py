@@ -34,11 +34,10 @@ def duplicate_groups(
     with code_search(index, scheduler) as search:
         for part in tqdm(spans(n, 2**16), "Comparing", unit="block", delay=1, leave=False):
             codes = index.codes[part]
-            distances, rows = (
-                search(codes, k)
-                if X is None
-                else nearest(index, X[part], codes, k, k, search, True)
-            )
+            if X is None:
+                distances, rows = search(codes, k)
+            else:
+                distances, rows = nearest(index, X[part], codes, k, k, search, True)
             items, places = np.nonzero(distances <= limit)
             links.append([items + part.start, rows[items, places]])
     first, second = np.hstack(links)

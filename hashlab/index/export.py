@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.checks import check_choice
-from .._runtime.outputs import check_ours, writing
-from .._runtime.spreadsheets import to_csv
+from .._runtime.outputs import check_ours, to_csv, writing
 from .._runtime.threads import spans
 from ..codes.formats import to_bit_strings, to_hex
 from .index import Index
@@ -108,14 +107,9 @@ def _write_faiss(index: Index, file: IO[bytes]) -> None:
 
 def _write_pgvector(index: Index, file: IO[bytes]) -> None:
     for rows in spans(len(index), 2**16):
-        pairs = zip(
-            index.describe_rows(rows)["id"],
-            to_bit_strings(index.codes[rows], index.n_bits),
-            strict=True,
-        )
-        file.write(
-            "".join(f"{str(id).translate(_COPY_ESCAPES)}\t{bits}\n" for id, bits in pairs).encode()
-        )
+        ids = (str(id).translate(_COPY_ESCAPES) for id in index.ids[rows])
+        bits = to_bit_strings(index.codes[rows], index.n_bits)
+        file.write("".join(map("{}\t{}\n".format, ids, bits)).encode())
 
 
 WRITERS: dict[str, Callable[[Index, IO[bytes]], None]] = {

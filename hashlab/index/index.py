@@ -87,7 +87,8 @@ class Index(Contents):
             own = np.array([self.row_of(id)])
             names, codes = self.ids[own], self.codes[own]
             vectors = self.features_for(own)[own] if rerank else np.empty((1, 0))
-            self.settings.check_distances(Dataset(vectors, ids=names, name="The query"))
+            own_item = Dataset(vectors, ids=names, name="The query")
+            own_item.check_distances(self.metric, self.settings.standardize)
         with code_search(self, scheduler) as search:
             if rerank:
                 size += id is not None
@@ -184,7 +185,7 @@ class Index(Contents):
             data, _ = described(data, self.describer)
         if not len(data):
             raise ValueError(f"No query in {data.name} could be read.")
-        self.settings.check_distances(data)
+        data.check_distances(self.metric, self.settings.standardize)
         return data
 
     def __repr__(self) -> str:

@@ -34,23 +34,14 @@ def _rows_of(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.asarray(X[rows[0] : rows[-1] + 1] if rows[-1] - rows[0] < len(rows) else X[rows])
 
 
-def encode_rows(
-    model: Any,
-    X: np.ndarray,
-    rows: np.ndarray,
-    codes: np.ndarray,
-    places: np.ndarray,
-    scheduler: Any,
-) -> None:
-    """Encode ``X[rows]`` into ``codes[places]``, a block at a time."""
+def encode_rows(model: Any, X: np.ndarray, rows: np.ndarray, scheduler: Any) -> np.ndarray:
+    """Return the codes of ``X[rows]``, reading a block at a time. There must be a row."""
     parts = spans(len(rows), 2**22 // max(1, X.shape[1]) + 1)
     blocks = (_rows_of(X, rows[part]) for part in parts)
     encoded = (
         _on_cluster(model, blocks, scheduler) if scheduler else (encode(model, b) for b in blocks)
     )
-    bar = tqdm(encoded, "Encoding", len(parts), leave=False, unit="block", delay=1)
-    for block, part in zip(bar, parts, strict=True):
-        codes[places[part]] = block
+    return np.vstack([*tqdm(encoded, "Encoding", len(parts), leave=False, unit="block", delay=1)])
 
 
 def _on_cluster(model: Any, blocks: Iterator[np.ndarray], scheduler: Any) -> Iterator[np.ndarray]:

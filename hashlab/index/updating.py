@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..data.descriptors import REVISION, Descriptor
+from ..data.descriptors import Descriptor
 from ..data.readers.folder import BY_FOLDER, described
 from ..data.reading import check_distinct
 from .changes import digests_of, earlier_rows, folder_of
@@ -104,23 +104,21 @@ def _taken_in(
             data, digests, earlier = data.take(kept), digests[kept], earlier[kept]
         data = replace(data, origin=news.origin, descriptor=news.descriptor)
         features, fresh_rows = news.features, np.arange(len(news))
-    settings.check_distances(news)
+    news.check_distances(settings.metric, settings.standardize)
 
     codes = np.empty((len(data), -(-(old or settings).n_bits // 8)), np.uint8)
     if old:
         codes[earlier >= 0] = old.codes[earlier[earlier >= 0]]
-        places = np.flatnonzero(earlier < 0)
-        encode_rows(old.model, features, fresh_rows, codes, places, plan.scheduler)
+        if len(fresh_rows):
+            codes[earlier < 0] = encode_rows(old.model, features, fresh_rows, plan.scheduler)
         if not data.features.shape[1]:
             features = merged(old, earlier, features, plan.folder)
     index = Contents(
         model=None, method=settings.method, n_bits=settings.n_bits, codes=codes, ids=data.ids,
         labels=_label_column(data), features=features, descriptor=settings.descriptor,
-        metric=settings.metric, folder=folder_of(data), digests=digests, n_fitted=0,
-        feature_names=data.feature_names, seed=settings.seed, source=data.origin.source,
-        choices=data.origin.choices, numbered=data.numbered, added=None, revision=REVISION,
-        held_out=True, shortlists=[], recall=None, code_recall=None,
-        multi_label=data.labels is not None and data.labels.ndim == 2,
+        metric=settings.metric, folder=folder_of(data), digests=digests, seed=settings.seed,
+        feature_names=data.feature_names, source=data.origin.source, choices=data.origin.choices,
+        numbered=data.numbered, multi_label=data.labels is not None and data.labels.ndim == 2,
     )  # fmt: skip
     if old:
         index = replace(index, **{name: getattr(old, name) for name in _OF_THE_MODEL})
@@ -128,16 +126,15 @@ def _taken_in(
 
 
 def _fit(index: Contents, labels: Any, plan: Plan) -> None:
-    settings, rows = plan.settings, np.arange(len(index))
+    settings = plan.settings
     if not index.has_features:
         raise ValueError("The index stores no features, so it cannot be fitted anew while adding.")
     if index.added is not None:  # the metric may be new to them
-        settings.check_distances(index.dataset())
+        index.dataset().check_distances(settings.metric, settings.standardize)
     index.method, index.n_bits, index.seed, index.descriptor, index.metric, _ = settings
     index.model = fit_sample(plan.model, index.features, labels, settings, probes_of(index.digests))
-    index.held_out = True
-    index.codes, index.n_fitted = np.empty((len(rows), -(-index.n_bits // 8)), np.uint8), len(rows)
-    encode_rows(index.model, index.features, rows, index.codes, rows, plan.scheduler)
+    index.held_out, index.n_fitted = True, len(index)
+    index.codes = encode_rows(index.model, index.features, np.arange(len(index)), plan.scheduler)
 
 
 def _label_column(data: Dataset) -> np.ndarray | None:

@@ -14,7 +14,7 @@ from ..parts.anchors import (
     weight_matrix,
 )
 from ..parts.pca import pad_columns
-from .base import AnchorHasher, Seed, draw_seed, estimator
+from .base import AnchorHasher, Seed, checked, draw_seed, estimator
 
 
 @estimator
@@ -31,15 +31,10 @@ class AGH(AnchorHasher):
     n_layers : int, default 1
         With 2, half as many eigenvectors give two bits each: the sign, and a second cut on each
         side of it.
-    n_base : int or None, default None
-        The number m of base points. None means 400, or half of the rows if that is fewer.
     n_neighbors : int, default 2
         Base points for each item; at least 2, or the graph has no links.
-    base : str, default "kmeans"
-        "kmeans" (10 iterations) or "random" training rows.
-    center : bool, default True
-        Measure from the data's own origin before scaling rows to unit length, so that a shift of
-        the features changes nothing. False measures from zero, as the authors do.
+    n_base, base, center
+        As for `IMH`.
     max_samples : int or None, default 100000
         The fit draws at most this many rows.
     random_state : int, RandomState, Generator or None
@@ -66,17 +61,13 @@ class AGH(AnchorHasher):
 
     n_bits: int = 64
     _: KW_ONLY
-    n_layers: int = 1
+    n_layers: int = checked(1, check_integer, 1, 2)
     n_base: int | None = None
-    n_neighbors: int = 2
+    n_neighbors: int = checked(2, check_integer, 2)
     base: str = "kmeans"
     center: bool = True
     max_samples: int | None = 100_000
     random_state: Seed = None
-
-    def _check_params(self) -> None:
-        check_integer("n_layers", self.n_layers, 1, 2)
-        check_integer("n_neighbors", self.n_neighbors, 2)
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
         n_vectors = -(-self.n_bits // self.n_layers)

@@ -15,7 +15,7 @@ from ..parts.pca import principal_axes
 from ..parts.products import product
 from ..parts.rotation import itq_weights
 from ..parts.tuning import true_neighbors, tune
-from .base import Hasher, Seed, draw_seed, estimator
+from .base import Hasher, Seed, checked, draw_seed, estimator
 
 _MAP_DIMS = 16
 _GRAPH_DIMS = 64
@@ -74,10 +74,10 @@ class AtlasHash(Hasher):
 
     n_bits: int = 64
     _: KW_ONLY
-    balance: float = 0.5
-    exaggeration: float = 2.8
-    whiten: float = 0.3
-    n_iter: int = 1000
+    balance: float = checked(0.5, check_number, 0, 1)
+    exaggeration: float = checked(2.8, check_number, 1)
+    whiten: float = checked(0.3, check_number, 0, 1)
+    n_iter: int = checked(1000, check_integer, 0)
     max_samples: int | None = 60_000
     random_state: Seed = None
 
@@ -96,12 +96,6 @@ class AtlasHash(Hasher):
         if self.map_ is None:
             raise ValueError("With balance=0 there is no map.")
         return self._apply(X, lambda x: self._place(product(x, self.axes_)), np.float32, _MAP_DIMS)
-
-    def _check_params(self) -> None:
-        check_number("balance", self.balance, 0, 1)
-        check_number("exaggeration", self.exaggeration, 1)
-        check_number("whiten", self.whiten, 0, 1)
-        check_integer("n_iter", self.n_iter, 0)
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
         # 1. Principal coordinates.

@@ -12,7 +12,7 @@ from ..parts.binary_quadratic import minimize_binary
 from ..parts.products import inner, matmul
 from ..parts.rotation import itq_weights
 from ..parts.svm import BitClassifiers
-from .base import LinearHasher, Seed, draw_seed, estimator
+from .base import LinearHasher, Seed, checked, draw_seed, estimator
 
 
 @estimator
@@ -56,14 +56,10 @@ class BA(LinearHasher):
 
     n_bits: int = 64
     _: KW_ONLY
-    n_iter: int = 12
-    penalty: float = 1e-3
+    n_iter: int = checked(12, check_integer, 1, 100)
+    penalty: float = checked(1e-3, check_number, above=True)
     max_samples: int | None = 10_000
     random_state: Seed = None
-
-    def _check_params(self) -> None:
-        check_integer("n_iter", self.n_iter, 1, 100)
-        check_number("penalty", self.penalty, above=True)
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
         span = float(np.ptp(X, axis=0).max()) or 1.0
@@ -81,12 +77,14 @@ class BA(LinearHasher):
             if precision > best:
                 best = precision
                 self._set_planes(weights / span, intercept)
-            codes = best_codes(X, codes, encoded, penalty)
+            codes = _best_codes(X, codes, encoded, penalty)
             if np.array_equal(codes, encoded):
                 break
 
 
-def best_codes(X: np.ndarray, codes: np.ndarray, encoded: np.ndarray, penalty: float) -> np.ndarray:
+def _best_codes(
+    X: np.ndarray, codes: np.ndarray, encoded: np.ndarray, penalty: float
+) -> np.ndarray:
     """Fit the decoder f; return the z minimising ``|x - f(z)|^2 + penalty |z - h|^2``."""
     design = np.column_stack([codes, np.ones(len(X))]).astype(np.float32)
     solution = np.linalg.lstsq((design.T @ design).astype(float), inner(design, X), rcond=1e-10)[0]

@@ -2,8 +2,8 @@
 
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Self, TypeVar, dataclass_transform
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from .._runtime.checks import NotFiniteError, check_choice, check_integer, check_rows
+from .._runtime.checks import check_choice, check_finite, check_integer, check_rows, taken_from
 from .._runtime.cluster import is_dask
 from .._runtime.threads import run_all, serial_blas
 from ..codes.packing import MAX_BITS
@@ -20,7 +20,6 @@ from ..parts.classes import check_labels
 from ..parts.features import (
     FEW_FEATURES,
     check_features,
-    check_finite,
     row_blocks,
     sample_rows,
     standardize,
@@ -30,18 +29,29 @@ from ..parts.features import (
 from ..parts.products import product
 
 Seed = int | np.random.RandomState | np.random.Generator | None
+Class = TypeVar("Class", bound=type)
 
-Estimator = TypeVar("Estimator")
 
 # Base embeddings hold several n_base x n_base matrices.
 MAX_BASE = 10_000
 
 
+def checked(default: Any, check: Any, *limits: Any, unless: Any = (), **more: Any) -> Any:
+    """Declare a parameter that each fit passes to `check`, `unless` it has one of some values."""
+
+    def run(name: str, value: Any) -> None:
+        if value not in unless:
+            check(name, value, *limits, **more)
+
+    return field(default=default, metadata={"check": run})
+
+
 @dataclass_transform(eq_default=False)
-def estimator(cls: type[Estimator]) -> type[Estimator]:
+def estimator(cls: Class) -> Class:
     """Give a class the constructor that scikit-learn asks for, from its annotated parameters."""
-    dataclass(cls, eq=False, repr=False)
-    delattr(cls, "__dataclass_fields__")  # or Dask would tell models by their parameters alone
+    made: Any = dataclass(cls, eq=False, repr=False)
+    made._checks = {one.name: one.metadata["check"] for one in fields(made) if one.metadata}
+    del made.__dataclass_fields__  # or Dask would tell models by their parameters alone
     return cls
 
 
@@ -61,6 +71,7 @@ class RowTransformer(
     """
 
     supervised: bool = False
+    _checks: ClassVar[dict[str, Any]] = {}
     _n_features_out: int
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
@@ -79,7 +90,8 @@ class RowTransformer(
         """
         before = dict(vars(self))
         try:
-            self._check_params()
+            for name, check in self._checks.items():
+                check(name, getattr(self, name))
             with serial_blas:
                 self._fit_sample(X, y)
         except BaseException:
@@ -116,10 +128,8 @@ class RowTransformer(
         out = np.empty((len(features), width), dtype)
 
         def fill(rows: slice) -> None:
-            try:
+            with taken_from(rows):
                 out[rows] = function(standardize(features[rows], self.mean_, self.scale_))
-            except NotFiniteError as error:
-                raise error.moved(range(rows.start, rows.stop)) from None
 
         run_all(fill, row_blocks(features, width))
         return out
@@ -142,9 +152,6 @@ class RowTransformer(
 
     def _max_samples(self) -> Any:
         return getattr(self, "max_samples", None)
-
-    def _check_params(self) -> None:
-        """Raise for parameters that are impossible whatever the data."""
 
     @abstractmethod
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
@@ -223,13 +230,7 @@ class Hasher(RowTransformer):
 
 
 class LinearHasher(Hasher):
-    """A hasher whose values are ``x @ weights_ + intercept_``.
-
-    Attributes
-    ----------
-    weights_ : array of shape (n_features, n_bits)
-    intercept_ : array of shape (n_bits,)
-    """
+    """A hasher whose values are ``x @ weights_ + intercept_``."""
 
     def _set_planes(self, weights: np.ndarray, intercept: np.ndarray | float = 0) -> None:
         self.weights_ = np.ascontiguousarray(weights, np.float32)
@@ -244,14 +245,7 @@ class LinearHasher(Hasher):
 class AnchorHasher(Hasher):
     """A hasher whose values are ``sum_j w_j(x) * embedding_[j]`` over x's nearest base points.
 
-    Attributes
-    ----------
-    base_ : array of shape (n_features, n_base)
-        One base point in each column, in the space of standardised, unit-length rows.
-    n_neighbors_ : int
-    sigma_ : float
-        The bandwidth of the weights.
-    embedding_ : array of shape (n_base, n_values)
+    Its ``base_`` has a point in each column, in the space of standardised, unit-length rows.
     """
 
     n_base: int | None

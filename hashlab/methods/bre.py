@@ -10,7 +10,7 @@ from .._runtime.jit import kernel
 from ..parts.affinities import squared_distances
 from ..parts.features import unit_length
 from ..parts.pca import principal_axes
-from .base import LinearHasher, Seed, estimator
+from .base import LinearHasher, Seed, checked, estimator
 
 
 @estimator
@@ -56,16 +56,11 @@ class BRE(LinearHasher):
 
     n_bits: int = 64
     _: KW_ONLY
-    n_kernel_points: int = 50
-    pairs: str = "random"
-    n_iter: int = 200
+    n_kernel_points: int = checked(50, check_integer)
+    pairs: str = checked("random", check_choice, ["random", "extremes"])
+    n_iter: int = checked(200, check_integer, 0)
     max_samples: int | None = 1_000
     random_state: Seed = None
-
-    def _check_params(self) -> None:
-        check_integer("n_kernel_points", self.n_kernel_points)
-        check_choice("pairs", self.pairs, ["random", "extremes"])
-        check_integer("n_iter", self.n_iter, 0)
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
         if len(X) > 5000:

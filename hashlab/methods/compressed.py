@@ -18,15 +18,10 @@ class CompressedHash(AnchorHasher):
     Parameters
     ----------
     n_bits : int, default 64
-    n_base : int or None, default None
-        The number m of base points. None means 400, or half of the rows if that is fewer.
     n_neighbors : int or None, default None
         Base points for each item. None means an eighth of them, and at most 50.
-    base : str, default "kmeans"
-        "kmeans" (10 iterations) or "random" training rows.
-    center : bool, default True
-        Measure from the data's own origin before scaling rows to unit length, so that a shift of
-        the features changes nothing. False measures from zero, as the authors do.
+    n_base, base, center
+        As for `IMH`.
     max_samples : int or None, default 100000
         The fit draws at most this many rows.
     random_state : int, RandomState, Generator or None

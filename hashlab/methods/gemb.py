@@ -11,7 +11,7 @@ from ..parts.features import FEW_FEATURES, row_blocks, unit_length
 from ..parts.mixture import Mixture, fit_mixture, log_posteriors
 from ..parts.pca import principal_axes
 from ..parts.products import product
-from .base import RowTransformer, Seed, draw_seed, estimator
+from .base import RowTransformer, Seed, checked, draw_seed, estimator
 
 
 @estimator
@@ -71,14 +71,14 @@ class Gemb(RowTransformer):
     (1797, 32)
     """
 
-    n_gaussians: int = 32
+    n_gaussians: int = checked(32, check_integer, 2, 1024)
     _: KW_ONLY
-    alpha: float = 0.15
-    variance: float = 0.85
-    max_components: int | None = 128
-    ridge: float | str = "auto"
-    absolute_ridge: float | None = None
-    n_iter: int = 20
+    alpha: float = checked(0.15, check_number, 0, 1, above=True)
+    variance: float = checked(0.85, check_number, 0, 1, above=True)
+    max_components: int | None = checked(128, check_integer, unless=[None])
+    ridge: float | str = checked("auto", check_number, unless=["auto"])
+    absolute_ridge: float | None = checked(None, check_number, unless=[None])
+    n_iter: int = checked(20, check_integer)
     normalize: bool = True
     max_samples: int | None = 60_000
     random_state: Seed = None
@@ -108,18 +108,6 @@ class Gemb(RowTransformer):
         logs : float64 array of shape (n, n_gaussians)
         """
         return self._apply(X, lambda x: self._logs(self._scores(x)), np.float64, self._width())
-
-    def _check_params(self) -> None:
-        check_integer("n_gaussians", self.n_gaussians, 2, 1024)
-        check_number("alpha", self.alpha, 0, 1, above=True)
-        check_number("variance", self.variance, 0, 1, above=True)
-        check_integer("n_iter", self.n_iter)
-        if self.max_components is not None:
-            check_integer("max_components", self.max_components)
-        if self.ridge != "auto":
-            check_number('ridge, if not "auto",', self.ridge)
-        if self.absolute_ridge is not None:
-            check_number("absolute_ridge", self.absolute_ridge)
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
         check_rows("n_gaussians", self.n_gaussians, len(X))

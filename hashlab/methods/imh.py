@@ -15,7 +15,7 @@ from ..parts.rotation import learn_rotation
 from ..parts.sne import elastic, sne
 from ..parts.spectral import diffusion_map, laplacian_eigenmaps, locally_linear, training_smoothness
 from ..parts.tsne import tsne
-from .base import AnchorHasher, Seed, draw_seed, estimator
+from .base import AnchorHasher, Seed, checked, draw_seed, estimator
 
 _ITERATIVE = {"tsne": tsne, "sne": sne, "elastic": elastic}
 _SPECTRAL = {
@@ -89,23 +89,16 @@ class IMH(AnchorHasher):
     n_bits: int = 64
     _: KW_ONLY
     n_base: int | None = None
-    n_neighbors: int = 5
+    n_neighbors: int = checked(5, check_integer)
     embedding: Any = "tsne"
     base: str = "kmeans"
     rotate: bool = False
     supervised: bool = False
-    perplexity: float = 10.0
-    n_iter: int = 150
+    perplexity: float = checked(10.0, check_number, 1)
+    n_iter: int = checked(150, check_integer)
     center: bool = True
     max_samples: int | str | None = "auto"
     random_state: Seed = None
-
-    def _check_params(self) -> None:
-        check_integer("n_neighbors", self.n_neighbors)
-        check_integer("n_iter", self.n_iter)
-        check_number("perplexity", self.perplexity, 1)
-        if not hasattr(self.embedding, "fit_transform"):
-            check_choice("embedding", self.embedding, [*_ITERATIVE, *_SPECTRAL])
 
     def _max_samples(self) -> Any:
         if self.max_samples == "auto":
@@ -113,6 +106,8 @@ class IMH(AnchorHasher):
         return self.max_samples
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
+        if not hasattr(self.embedding, "fit_transform"):
+            check_choice("embedding", self.embedding, [*_ITERATIVE, *_SPECTRAL])
         k, turns = self.n_neighbors, self.rotate or self.supervised
         m = self._base_size(len(X), k, self.n_bits if self.embedding in [*_SPECTRAL] else 0)
         X = self._to_unit_length(X)

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._runtime.checks import check_integer
 from ..parts.rotation import itq_weights
-from .base import LinearHasher, Seed, draw_seed, estimator
+from .base import LinearHasher, Seed, checked, draw_seed, estimator
 
 
 @estimator
@@ -47,12 +47,9 @@ class ITQ(LinearHasher):
 
     n_bits: int = 64
     _: KW_ONLY
-    n_iter: int = 50
+    n_iter: int = checked(50, check_integer, 0)
     max_samples: int | None = 20_000
     random_state: Seed = None
-
-    def _check_params(self) -> None:
-        check_integer("n_iter", self.n_iter, 0)
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
         self._set_planes(itq_weights(X, self.n_bits, self.n_iter, draw_seed(rng)))

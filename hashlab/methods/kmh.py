@@ -9,7 +9,7 @@ from ..parts.affinities import squared_distances
 from ..parts.anchors import nearest_anchors, weight_matrix
 from ..parts.pca import check_enough_features, pad_columns, principal_axes
 from ..parts.products import matmul, product
-from .base import Hasher, Seed, estimator
+from .base import Hasher, Seed, checked, estimator
 
 
 @estimator
@@ -56,16 +56,11 @@ class KMH(Hasher):
 
     n_bits: int = 64
     _: KW_ONLY
-    bits_per_subspace: int = 4
-    affinity_weight: float = 10.0
-    n_iter: int = 50
+    bits_per_subspace: int = checked(4, check_integer, 1, 8)
+    affinity_weight: float = checked(10.0, check_number)
+    n_iter: int = checked(50, check_integer)
     max_samples: int | None = 20_000
     random_state: Seed = None
-
-    def _check_params(self) -> None:
-        check_integer("bits_per_subspace", self.bits_per_subspace, 1, 8)
-        check_number("affinity_weight", self.affinity_weight)
-        check_integer("n_iter", self.n_iter)
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
         check_enough_features(self.n_bits, X.shape[1])

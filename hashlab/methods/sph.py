@@ -6,7 +6,7 @@ import numpy as np
 
 from .._runtime.checks import check_integer
 from ..parts.products import matmul, product
-from .base import Hasher, Seed, estimator
+from .base import Hasher, Seed, checked, estimator
 
 
 @estimator
@@ -46,12 +46,9 @@ class SpH(Hasher):
 
     n_bits: int = 64
     _: KW_ONLY
-    max_iter: int = 200
+    max_iter: int = checked(200, check_integer)
     max_samples: int | None = 10_000
     random_state: Seed = None
-
-    def _check_params(self) -> None:
-        check_integer("max_iter", self.max_iter)
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
         pivots = X[rng.integers(len(X), size=(5, self.n_bits))].mean(axis=0)

@@ -9,7 +9,7 @@ from ..parts.affinities import cosine_graph
 from ..parts.features import unit_length
 from ..parts.spectral import laplacian_eigenvectors
 from ..parts.svm import BitClassifiers
-from .base import LinearHasher, Seed, estimator
+from .base import LinearHasher, Seed, checked, estimator
 
 
 @estimator
@@ -50,14 +50,10 @@ class STH(LinearHasher):
 
     n_bits: int = 64
     _: KW_ONLY
-    n_neighbors: int = 25
-    C: float = 1.0
+    n_neighbors: int = checked(25, check_integer)
+    C: float = checked(1.0, check_number, above=True)
     max_samples: int | None = 10_000
     random_state: Seed = None
-
-    def _check_params(self) -> None:
-        check_integer("n_neighbors", self.n_neighbors)
-        check_number("C", self.C, above=True)
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
         if self.n_bits >= len(X):

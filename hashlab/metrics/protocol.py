@@ -7,36 +7,13 @@ SHARED_LABEL = "a shared label"
 
 
 class Protocol(NamedTuple):
-    """All that a score depends on, but for the method. As text, it is the line beside a score.
-
-    Attributes
-    ----------
-    n_queries, n_items : int
-    relevant : str
-        Which items count as right answers.
-    k : int
-        The list length for the scores at k.
-    n_neighbors : int
-        How many true neighbours recall counts; 0 if it is not measured.
-    data, split : str
-        The names of the data set, with its descriptor, and of the split.
-    n_train : int or None
-        The size of the training set.
-    metric : str
-    standardize : bool
-        The distance between the features, and whether each column is measured in its deviations.
-    ranking : str
-    radius : int or None
-    n_among_items, n_left_out : int
-        The queries that are items too, and those that have nothing relevant.
-    seeds : tuple of int
-    """
+    """All that a score depends on, but for the method. As text, it is the line beside a score."""
 
     n_queries: int
     n_items: int
-    relevant: str
-    k: int
-    n_neighbors: int = 0
+    relevant: str  # which items count as right answers
+    k: int  # the list length for the scores at k
+    n_neighbors: int = 0  # the true neighbours that recall counts, if it is measured
     data: str = ""
     split: str = ""
     n_train: int | None = None
@@ -44,8 +21,8 @@ class Protocol(NamedTuple):
     standardize: bool = False
     ranking: str = ""
     radius: int | None = None
-    n_among_items: int = 0
-    n_left_out: int = 0
+    n_among_items: int = 0  # queries that are in the database too
+    n_left_out: int = 0  # queries with nothing relevant
     seeds: tuple[int, ...] = ()
 
     @property

@@ -130,15 +130,4 @@ def blend(indices: np.ndarray, weights: np.ndarray, table: np.ndarray) -> np.nda
     """Return each item's weighted sum of the rows of `table` that `indices` names."""
     if indices.size and not 0 <= indices.min() <= indices.max() < len(table):
         raise ValueError(f"The model is inconsistent: its table has only {len(table)} rows.")
-    out = np.zeros((len(indices), table.shape[1]), np.float32)
-    _blend(indices, weights, as_float32(table), out)
-    return out
-
-
-@kernel
-def _blend(indices: np.ndarray, weights: np.ndarray, table: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(out)):
-        for j in range(indices.shape[1]):
-            row, weight = table[indices[i, j]], weights[i, j]
-            for b in range(out.shape[1]):
-                out[i, b] += weight * row[b]
+    return weight_matrix(indices, weights, len(table)) @ as_float32(table)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import validate_data
 
-from .._runtime.checks import NotFiniteError
+from .._runtime.checks import check_finite, taken_from
 from .._runtime.jit import kernel, read_only
 from .._runtime.threads import run_all, spans
 
@@ -33,25 +33,13 @@ def check_features(model: Any, X: Any, *, reset: bool) -> np.ndarray:
 
 def sample_rows(n_rows: int, limit: int, rng: np.random.Generator) -> np.ndarray:
     """Draw at most `limit` row numbers from all over the array, in order."""
-    return (
-        np.sort(rng.choice(n_rows, limit, replace=False)) if limit < n_rows else np.arange(n_rows)
-    )
+    rows = rng.choice(n_rows, limit, replace=False) if limit < n_rows else np.arange(n_rows)
+    return np.sort(rows)
 
 
 def row_blocks(X: np.ndarray, width: int = 0) -> list[slice]:
     """Cut X into blocks that stay in cache, also when widened to `width` columns."""
     return spans(len(X), min(max(2**18 // max(X.shape[1], width), 96), 2048))
-
-
-def check_finite(X: np.ndarray) -> None:
-    """Raise `NotFiniteError` for the first NaN or infinity in X."""
-    if X.dtype.kind == "f":
-        blocks = spans(len(X), max(1, 2**20 // X.shape[1]))
-        finite = run_all(lambda rows: np.isfinite(X[rows]).all(), blocks)
-        if not all(finite):
-            rows = blocks[finite.index(False)]
-            row, column = np.argwhere(~np.isfinite(X[rows]))[0]
-            raise NotFiniteError(X[rows][row, column], int(rows.start + row), int(column))
 
 
 def standardize(X: np.ndarray, mean: np.ndarray, scale: float) -> np.ndarray:
@@ -89,10 +77,8 @@ def training_rows(
     # A rough, robust frame first: one wild row must not cost the others their float32 digits.
     probe_rows = rows[:: max(1, len(rows) // 128)]
     probe = X[probe_rows].astype(np.float64)
-    try:
+    with taken_from(probe_rows):
         check_finite(probe)
-    except NotFiniteError as error:
-        raise error.moved(probe_rows) from None
     origin = np.partition(probe, len(probe) // 2, axis=0)[len(probe) // 2]
     reach = np.abs(probe - origin).max(axis=1)
     unit = float(np.median(reach[reach > 0])) if reach.any() else float(abs(origin).max()) or 1.0
@@ -101,10 +87,8 @@ def training_rows(
     squares = np.empty(len(rows), np.float32)
 
     def read(part: slice) -> None:
-        try:
+        with taken_from(rows[part]):
             sample[part] = block = standardize(X[rows[part]], origin, unit)
-        except NotFiniteError as error:
-            raise error.moved(rows[part]) from None
         squares[part] = np.einsum("ij,ij->i", block, block)
 
     run_all(read, row_blocks(sample))
@@ -114,9 +98,8 @@ def training_rows(
             sample, rows, squares = sample[~far], rows[~far], squares[~far]
 
     blocks = row_blocks(sample)
-    offset: Any = np.sum(run_all(lambda part: sample[part].sum(0), blocks), 0, np.float64) / len(
-        sample
-    )
+    sums = run_all(lambda part: sample[part].sum(axis=0), blocks)
+    offset: Any = np.sum(sums, 0, np.float64) / len(sample)
     spread = float(np.sqrt(max(squares.mean(dtype=np.float64) - offset @ offset, 0))) or 1.0
     if not center:
         offset = -origin / unit

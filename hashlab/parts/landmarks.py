@@ -41,19 +41,14 @@ class Landmarks(NamedTuple):
         shapes = (self.panels.shape[1:], len(self.starts) - 1)
         if not inside or shapes != ((X.shape[1] + 1, WIDTH), self.centres.shape[1]):
             raise ValueError("The model is inconsistent: its landmarks do not fit their cells.")
-        cells = nearest_anchors(X, self.centres, min(max(_PROBED_CELLS, k), len(self.starts) - 1))[
-            0
-        ]
+        n_probed = min(max(_PROBED_CELLS, k), self.centres.shape[1])
+        cells = nearest_anchors(X, self.centres, n_probed)[0]
         columns, scores = np.empty((len(X), k), np.int32), np.empty((len(X), k), np.float32)
         panels, starts = as_float32(self.panels), self.starts
         # Rows from one cell read the same panels, so they are taken together.
         order = np.argsort(cells[:, 0], kind="stable")
-        run_all(
-            lambda part: _probe(
-                X, order[part], cells, starts, panels, columns, scores, np.empty(WIDTH, np.float32)
-            ),
-            spans(len(X), 2048),
-        )
+        shared, parts = (cells, starts, panels, columns, scores), spans(len(X), 2048)
+        run_all(lambda part: _probe(X, order[part], *shared, np.empty(WIDTH, np.float32)), parts)
         squares = np.einsum("ij,ij->i", X, X)[:, None] - 2 * scores
         return self.rows[columns], np.sqrt(np.maximum(squares, 0))
 

@@ -1,7 +1,7 @@
 """A Gaussian mixture with full covariances, fitted by EM.
 
-scikit-learn's is several times slower (see docs/speed.md). Here the E step uses that the
-whitening matrices are triangular, and the M step that most responsibilities are as good as zero.
+scikit-learn's is several times slower. Here the E step uses that the whitening matrices are
+triangular, and the M step that most responsibilities are as good as zero.
 """
 
 from typing import NamedTuple
@@ -17,7 +17,6 @@ from .._runtime.threads import run_all, spans
 from .products import HEIGHT, WIDTH, as_float32, six_rows
 
 _NEGLIGIBLE = 1e-4
-_CHUNK = 128
 
 
 class Mixture(NamedTuple):
@@ -42,58 +41,26 @@ def fit_mixture(X: np.ndarray, n_gaussians: int, ridge: float, n_iter: int, seed
 
 def em_step(X: np.ndarray, mixture: Mixture, ridge: float) -> Mixture:
     """Return the mixture after one round of EM on the float32 rows X."""
-    X, (n_gaussians, d) = as_float32(X), mixture.means.shape
-    shares = np.empty((n_gaussians, len(X)), np.float32)
+    shares = np.empty((len(mixture.means), len(X)), np.float32)
 
     def expect(rows: slice) -> None:
         weights = np.exp(np.maximum(_relative_log_densities(X[rows], mixture), -50), dtype="f4")
         shares[:, rows] = weights / weights.sum(axis=0)
 
+    def maximize(j: int) -> tuple[np.ndarray, np.ndarray, float]:
+        rows = np.flatnonzero(shares[j] > _NEGLIGIBLE)
+        roots, size = np.sqrt(shares[j, rows]), shares[j, rows].sum(dtype=float) + 1e-10
+        weighted = X.take(rows, axis=0)
+        weighted -= mixture.means[j]
+        weighted *= roots[:, None]
+        shift = roots @ weighted / size
+        return mixture.means[j] + shift, weighted.T @ weighted / size - np.outer(shift, shift), size
+
     run_all(expect, spans(len(X), 384))
-    # A column of ones beside the features gives the sums and the size with the same product.
-    n_panels = d // WIDTH + 1
-    moments = np.zeros((n_gaussians, n_panels * WIDTH + HEIGHT, n_panels * WIDTH))
-
-    def gather(j: int) -> None:
-        panels = np.zeros((n_panels, _CHUNK, WIDTH), np.float32)
-        columns = np.zeros((d + 1, _CHUNK + 1), np.float32)
-        _add_moments(X, shares[j], means[j], moments[j], panels, columns, np.empty(WIDTH, "f4"))
-
-    means = as_float32(mixture.means)
-    run_all(gather, range(n_gaussians))
-    sizes = moments[:, d, d] + 1e-10
-    shifts = moments[:, d, :d] / sizes[:, None]
-    covariances = moments[:, :d, :d] / sizes[:, None, None] - shifts[:, :, None] * shifts[:, None]
-    return _factor(means + shifts, covariances, sizes, ridge)
-
-
-@kernel
-def _add_moments(
-    X: np.ndarray, shares: np.ndarray, mean: np.ndarray, moments: np.ndarray,
-    panels: np.ndarray, columns: np.ndarray, line: np.ndarray,
-) -> None:  # fmt: skip
-    """Add the lower triangle of ``sum_i shares_i v_i v_i'``, where ``v_i = (x_i - mean, 1)``."""
-    d, count = len(mean), 0
-    for i in range(len(X)):
-        if shares[i] > _NEGLIGIBLE:
-            for p in range(d // WIDTH):
-                centred = load(X, i * d + p * WIDTH) - load(mean, p * WIDTH)
-                store(panels[p], count * WIDTH, centred * splat(shares[i]))
-            for c in range(d // WIDTH * WIDTH, d):
-                panels[-1, count, c % WIDTH] = (X[i, c] - mean[c]) * shares[i]
-            for c in range(d):
-                columns[c, count] = X[i, c] - mean[c]
-            panels[-1, count, d % WIDTH], columns[d, count] = shares[i], 1
-            count += 1
-        if count == _CHUNK or i == len(X) - 1:
-            for p in range(len(panels)):
-                for row in range(p * WIDTH, d + 1, HEIGHT):
-                    sums = six_rows(columns, row, panels[p], count)
-                    for r in range(HEIGHT):
-                        store(line, 0, sums[r])
-                        for c in range(WIDTH):
-                            moments[row + r, p * WIDTH + c] += line[c]
-            count = 0
+    means, covariances, sizes = map(
+        np.array, zip(*run_all(maximize, range(len(shares))), strict=True)
+    )
+    return _factor(means, covariances, sizes, ridge)
 
 
 def _factor(means: np.ndarray, covariances: np.ndarray, sizes: np.ndarray, ridge: float) -> Mixture:

@@ -13,11 +13,6 @@ class BitClassifiers:
 
     As in liblinear, the bias is the weight of a constant feature. The solver is nonlinear conjugate
     gradients in whitened coordinates, and each `fit` starts from the one before.
-
-    Parameters
-    ----------
-    X : centred float32 array of shape (n, d)
-    C : float
     """
 
     def __init__(self, X: np.ndarray, C: float) -> None:
@@ -31,11 +26,7 @@ class BitClassifiers:
 
     def fit(self, bits: np.ndarray, max_iter: int = 60) -> tuple[np.ndarray, np.ndarray]:
         """Return weights (d, n_bits) and intercepts (n_bits,) for boolean labels (n, n_bits)."""
-        signs, design, ridge = (
-            np.where(bits, np.float32(1), np.float32(-1)),
-            self._design,
-            self._ridge,
-        )
+        design, ridge, signs = self._design, self._ridge, 2 * bits.astype(np.float32) - 1
         w = np.zeros((len(ridge), bits.shape[1]), np.float32)
         w = w if self._solution is None else self._solution
         slack = 1 - signs * matmul(design, w)
@@ -49,12 +40,9 @@ class BitClassifiers:
             gain, length = signs * matmul(design, direction), np.zeros(bits.shape[1], np.float32)
             for _ in range(2):  # Newton's method along the direction
                 active = gain * (slack > 0)
-                slope = _dots(ridge * (w + length * direction), direction) - 2 * _dots(
-                    active, slack
-                )
-                step = -slope / (
-                    _dots(ridge * direction, direction) + 2 * _dots(active, gain) + 1e-30
-                )
+                slope = _dots(ridge * (w + length * direction), direction)
+                curvature = _dots(ridge * direction, direction) + 2 * _dots(active, gain) + 1e-30
+                step = (2 * _dots(active, slack) - slope) / curvature
                 slack -= step * gain
                 length += step
             w = w + length * direction

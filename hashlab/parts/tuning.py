@@ -91,10 +91,8 @@ def tune(
     for step in range(n_iter):
         checkpoint()
         batch = rng.choice(len(pairs), min(_BATCH, len(pairs)), replace=False)
-        items, neighbors = (
-            pairs[batch, 0],
-            pairs[batch, rng.integers(1, pairs.shape[1], len(batch))],
-        )
+        items, chosen = pairs[batch, 0], rng.integers(1, pairs.shape[1], len(batch))
+        neighbors = pairs[batch, chosen]
         _, gradient = batch_loss(
             weights, features[items], features[neighbors], places[items], balance
         )

@@ -28,10 +28,8 @@ def posteriors(log_posteriors: np.ndarray, alpha: float) -> Spec:
 def posterior_histogram(log_posteriors: np.ndarray, alpha: float) -> Spec:
     """Draw how posteriors, as logarithms of shape (n, N), spread before and after the power."""
     edges, traces = np.linspace(0, 1, 21), []
-    for name, power, color in (
-        ("Posteriors", 1, BLUE),
-        (f"After the power {alpha:g}", alpha, ORANGE),
-    ):
+    stages = ("Posteriors", 1, BLUE), (f"After the power {alpha:g}", alpha, ORANGE)
+    for name, power, color in stages:
         counts = np.histogram(np.exp(power * log_posteriors), edges)[0]
         traces.append(_bar(edges[:-1] + 0.025, counts / log_posteriors.size, name, color))
     shares = axis("Share of all values", type="log", dtick=1, tickformat="~%")

@@ -108,15 +108,8 @@ def retrieved(
     """
     strips = []
     for method, (distances, rows) in results.items():
-        tiles = [
-            tile_of(database, row, f"{distance:.3g}")
-            for distance, row in zip(distances[query], rows[query], strict=True)
-        ]
-        if database.labels is not None and queries.labels is not None:
-            verdicts = share_a_label(
-                database.labels[np.asarray(rows[query])], queries.labels[query]
-            )
-            for tile, right in zip(tiles, verdicts.tolist(), strict=True):
-                tile.right = right
+        verdicts = share_a_label(database, rows[query], queries, query)
+        found = zip(distances[query], rows[query], verdicts, strict=True)
+        tiles = [tile_of(database, row, f"{d:.3g}", right=right) for d, row, right in found]
         strips.append(Strip(method, tiles))
     return render_strips(strips, tile_of(queries, query, queries.label_name(query)))

@@ -26,10 +26,8 @@ def _series(table: pd.DataFrame, *plotted: str) -> Iterator[tuple[str, Spec, pd.
             for _, row in rows.iterrows()
         ]
         for i, (label, part) in enumerate(rows.groupby(np.array(labels), sort=False)):
-            name, marker = (
-                as_text(f"{method}, {label}" if label else method),
-                marker_of(str(method)),
-            )
+            name = as_text(f"{method}, {label}" if label else method)
+            marker = marker_of(str(method))
             dash = "dash" if label == "pinned" else ("solid", "dash", "dot", "dashdot")[i % 4]
             line = {"color": marker["color"], "dash": dash}
             yield name, {"type": "scatter", "name": name, "marker": marker, "line": line}, part

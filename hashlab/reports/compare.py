@@ -15,15 +15,14 @@ import pandas as pd
 
 from .. import plots
 from .._runtime.checks import check_integer
+from .._runtime.outputs import write_report
 from ..data.dataset import Dataset
 from ..data.readers.choices import Choices
 from ..data.reading import read
 from ..experiments.sweeps import EXACT, sweep
 from ..methods.registry import defaults_for
 from ..parts.features import sample_rows
-from ..plots.report import Section, render_report
-from ..plots.tables import readable
-from .output import write_report
+from ..plots.report import Section, readable, render_report
 
 METHODS = ("AtlasHash", "AtlasHash-neighbors", "ITQ", "IMH-tSNE", "Gemb + ITQ", "LSH")
 _COLUMNS = ["method", "n_bits", "bytes", "map", "neighbor_recall", "n_distinct"]

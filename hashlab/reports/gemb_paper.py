@@ -1,6 +1,8 @@
-"""The experiments of Hoang et al., "Enhancing Feature Discrimination for Unsupervised Hashing"."""
+"""The experiments of the Gemb paper (Hoang et al., ICIP 2017), beside its published figures."""
 
 from collections.abc import Iterator
+from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +15,20 @@ from ..methods.registry import make_model
 from ..parts.maps import project_2d
 from ..plots.report import Section
 from .plan import Plan, Source, title_of
-from .published import GEMB_LENGTHS, gemb_map
 
-_COMPARED = ["SH", "SpH", "BA", "ITQ", "Gemb + BA", "Gemb + ITQ"]
+# Full mAP in per cent, from Table 1 of the paper's poster: each data set at each code length.
+_LENGTHS = [16, 32, 64]
+_COLUMNS: Any = [*product(["cifar-10", "labelme-12-50k"], ["gist", "vgg16-fc7"], _LENGTHS)]
+_PUBLISHED = {
+    "SH": [12.88, 12.71, 12.99, 18.31, 16.54, 15.78, 10.74, 10.76, 10.95, 12.60, 12.59, 12.24],
+    "SpH": [14.46, 15.13, 15.88, 18.82, 20.93, 23.40, 11.86, 13.02, 13.67, 13.59, 15.10, 17.03],
+    "BA": [15.34, 16.86, 17.74, 25.38, 26.16, 27.99, 14.21, 14.55, 15.43, 16.96, 18.42, 20.80],
+    "ITQ": [16.59, 17.42, 18.02, 26.82, 27.38, 28.73, 15.07, 16.06, 16.58, 18.06, 19.40, 20.71],
+    "Gemb + BA":
+        [20.80, 22.20, 22.45, 27.24, 28.52, 29.97, 19.95, 21.64, 21.69, 22.63, 24.05, 24.19],
+    "Gemb + ITQ":
+        [21.36, 22.44, 22.59, 27.61, 29.12, 30.01, 20.79, 21.69, 21.92, 23.37, 24.26, 25.37],
+}  # fmt: skip
 _LITERAL = "Gemb + ITQ, authors' settings"
 
 
@@ -34,7 +47,7 @@ def sections(plan: Plan) -> Iterator[Section]:
 
 
 def _table(plan: Plan, data: Dataset, source: Source) -> Section:
-    lengths = plan.pick([16, 32], list(GEMB_LENGTHS))
+    lengths = plan.pick([16, 32], _LENGTHS)
     literal = {"absolute_ridge": 1e-3, "normalize": False, "gemb__n_iter": 10}
     if source[1] == "vgg16-fc7":
         # The top 128 principal components hold 73.7 % of the whole descriptor's variance.
@@ -42,16 +55,16 @@ def _table(plan: Plan, data: Dataset, source: Source) -> Section:
             "alpha": 0.05,
             "variance": 0.65 / (0.737 if data.features.shape[1] == 128 else 1),
         }
-    tables = [plan.sweep(data, _COMPARED, n_bits=lengths, split="tenth")]
+    tables = [plan.sweep(data, list(_PUBLISHED), n_bits=lengths, split="tenth")]
     for n_bits in lengths:
         model = make_model("Gemb + ITQ", n_bits=n_bits, **literal)
         tables.append(plan.sweep(data, {_LITERAL: model}, split="tenth"))
     table = pd.concat(tables, ignore_index=True)
     published = [
-        gemb_map(source[0], str(source[1]), method.partition(",")[0], n_bits)
-        for method, n_bits in zip(table.method, table.n_bits, strict=True)
+        dict(zip(_COLUMNS, _PUBLISHED[method.partition(",")[0]], strict=True)).get((*source, n))
+        for method, n in zip(table.method, table.n_bits, strict=True)
     ]
-    table.insert(3, "published_map", np.array(published, float))
+    table.insert(3, "published_map", np.array(published, float) / 100)
     return Section(
         f"Gemb on {title_of(source)}: the paper's table",
         "N equals the code length. The paper averages within each class first, as the column "

@@ -18,6 +18,7 @@ from ..experiments.running import run
 from ..experiments.splits import split
 from ..methods.registry import make_model
 from ..plots.report import Section
+from ..plots.theme import TITLES
 from .plan import Plan, title_of
 
 _COMPARED = ["IMH-tSNE", "IMH-LE", "AGH", "AGH-2", "ITQ", "SpH", "SH", "PCAH", "LSH", "STH", "BRE"]
@@ -41,12 +42,17 @@ def sections(plan: Plan) -> Iterator[Section]:
     for source in plan.pick([("mnist-5k", "gist")], [("siftsmall", None)], large):
         if data := plan.load(source):
             table = plan.sweep(data, _COMPARED, n_bits=lengths, relevance="neighbors")
-            yield Section(
+            yield _curves(
+                table,
                 f"IMH on {title_of(source)}: Euclidean ground truth",
                 "Here an item is relevant if it is among the query's nearest 2 %.",
-                {"mAP": plots.curves(table), "Lookup": plots.curves(table, y="radius_recall")},
-                table,
+                "radius_recall",
             )
+
+
+def _curves(table: pd.DataFrame, title: str, text: str, *more_metrics: str) -> Section:
+    figures = {TITLES[y]: plots.curves(table, y=y) for y in ("map", *more_metrics)}
+    return Section(title, text, figures, table)
 
 
 def _design(plan: Plan, data: Dataset, name: str, lengths: list[int]) -> Iterator[Section]:
@@ -57,18 +63,16 @@ def _design(plan: Plan, data: Dataset, name: str, lengths: list[int]) -> Iterato
         plan.sweep(data, hashed, n_bits=lengths),
     ]
     table = pd.concat(tables, ignore_index=True)[["method", "n_bits", "map", "map_std", "protocol"]]
-    yield Section(
+    yield _curves(
+        table,
         f"{name}: Euclidean against Hamming search",
         "What the embedding adds, and what taking signs costs.",
-        {"mAP": plots.curves(table)},
-        table,
     )
     table = plan.sweep(data, [f"IMH-{learner}" for learner in _LEARNERS], n_bits=lengths)
-    yield Section(
+    yield _curves(
+        table,
         f"{name}: the manifold learners",
         "Eight ways to embed the base, with the same extension to other items.",
-        {"mAP": plots.curves(table)},
-        table,
     )
     both = ["IMH-tSNE", "IMH-LE", "AGH"]
     by_m = plan.sweep(data, both, n_base=plan.pick([100, 400], [100, 200, 400, 700, 1000]))
@@ -80,22 +84,21 @@ def _design(plan: Plan, data: Dataset, name: str, lengths: list[int]) -> Iterato
         pd.concat([by_m, by_k])[["method", "n_base", "n_neighbors", "map", "map_std", "protocol"]],
     )
     table = plan.sweep(data, both[:2], n_bits=lengths, base=["kmeans", "random"])
-    yield Section(
+    yield _curves(
+        table,
         f"{name}: random against k-means base",
         "Base points that are cluster centres, or just training rows.",
-        {"mAP": plots.curves(table)},
-        table,
     )
 
 
 def _comparison(plan: Plan, data: Dataset, name: str, lengths: list[int]) -> Iterator[Section]:
     table = plan.sweep(data, _COMPARED + _LATER, n_bits=lengths)
     at_64 = table[table.n_bits == 64]
-    yield Section(
+    yield _curves(
+        table,
         f"{name}: against the baselines",
         "Ranking the whole database, and looking up all codes within two bits of the query's.",
-        {"mAP": plots.curves(table), "Radius-2 F1": plots.curves(table, y="radius_f1")},
-        table,
+        "radius_f1",
     )
     yield Section(
         f"{name}: precision and recall",

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._runtime.folders import data_folder
+from .._runtime.files import data_folder
 from ..data import datasets
 from ..data.dataset import Dataset
 from ..data.downloads import MissingDataError

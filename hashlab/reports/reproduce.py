@@ -6,11 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from .._runtime.checks import check_choice, check_integer
-from .._runtime.outputs import writing
-from .._runtime.spreadsheets import to_csv
+from .._runtime.outputs import check_report_path, to_csv, write_report, writing
 from ..plots.report import Section, render_report
 from . import gemb_paper, imh_paper
-from .output import check_report_path, write_report
 from .plan import Plan
 
 _PAPERS = {"imh": imh_paper.sections, "gemb": gemb_paper.sections}

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from .._runtime.outputs import write_report
 from ..data.dataset import Dataset
 from ..index.index import Index
 from ..plots.pictures import Strip, render_strips, tile_of
 from ..plots.report import Section, render_report
-from .output import write_report
 
 _MAX_ROWS = 200
 

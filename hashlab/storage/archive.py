@@ -47,21 +47,17 @@ def write_archive(file: IO[bytes], content: dict[str, Any]) -> None:
     arrays: dict[str, np.ndarray] = {}
 
     def set_aside(value: Any) -> Any:
-        if isinstance(value, np.ndarray) and value.dtype.kind in "OUT":
+        if not isinstance(value, np.ndarray):
+            return value.item()
+        if value.dtype.kind in "OUT":
             return {"$text": [str(item) for item in value.tolist()]}
-        if isinstance(value, np.ndarray):
-            arrays[name := f"{len(arrays) + 1}.npy"] = value
-            if value.nbytes <= _MAP_ABOVE_BYTES:
-                return {"$array": name}
-            arrays[sums := f"{len(arrays) + 1}.npy"] = block_sums(value)
-            return {"$array": name, "sums": {"$array": sums}}
-        if isinstance(value, dict):
-            return {key: set_aside(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [set_aside(item) for item in value]
-        return value.item() if isinstance(value, np.generic) else value
+        arrays[name := f"{len(arrays) + 1}.npy"] = value
+        if value.nbytes <= _MAP_ABOVE_BYTES:
+            return {"$array": name}
+        arrays[sums := f"{len(arrays) + 1}.npy"] = block_sums(value)
+        return {"$array": name, "sums": {"$array": sums}}
 
-    manifest = json.dumps({"format_version": FORMAT_VERSION, **set_aside(content)}, indent=1)
+    manifest = json.dumps({"format_version": FORMAT_VERSION} | content, indent=1, default=set_aside)
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), manifest)
         for name, array in arrays.items():

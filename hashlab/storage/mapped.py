@@ -28,17 +28,10 @@ class DamagedFileError(ValueError):
 
 
 class Mapped:
-    """A memory map with its checksums.
+    """A memory map with its checksums, and its file's path for messages.
 
-    Parameters
-    ----------
-    unchecked : array
-    path : Path
-        The file, for messages.
-    sums : uint64 array or None
-        From `block_sums`. Format 1 has none, so its arrays are checked whole.
-    crcs : (int, int)
-        The ZIP member's CRC up to the array's start, and up to its end.
+    `sums` are from `block_sums`. Format 1 has none, so its arrays are checked whole, by `crcs`: the
+    ZIP member's CRC up to the array's start, and up to its end.
     """
 
     def __init__(

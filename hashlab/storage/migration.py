@@ -8,7 +8,10 @@ from ..storage.mapped import Mapped
 
 
 def migrated(content: dict[str, Any]) -> dict[str, Any]:
-    """Return a file's content, with its model already built, as the current format has it."""
+    """Return a file's content, with its model already built, as the current format has it.
+
+    What an older file lacks and is not set here keeps its default.
+    """
     if content["format_version"] > 1 or content["kind"] == "model":
         return content
     if content["kind"] == "codes":
@@ -20,16 +23,10 @@ def migrated(content: dict[str, Any]) -> dict[str, Any]:
     seeds = [model.get_params()[path] for path in parameter_paths(model, "random_state")]
     return content | {
         "seed": seeds[-1] if seeds and isinstance(seeds[-1], int) else 0,
-        "source": "",
-        "choices": {},
         "numbered": is_counter(_values(content["ids"])[:1000]),
-        "added": None,
         "revision": 1,
         # A fit saw up to 60,000 items, and recall measured on those would be too high.
         "held_out": content["n_fitted"] >= 600_000,
-        "shortlists": [],
-        "recall": None,
-        "code_recall": None,
     }
 
 

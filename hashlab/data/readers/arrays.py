@@ -107,11 +107,8 @@ def read_hdf5(path: Path, choices: Choices, matlab: bool = False) -> Dataset:
     with h5py.File(path) as file:
         file.visititems(note)
         data = assemble(entries, path, choices, matlab, is_benchmark="distance" in file.attrs)
-        distance = (
-            np.asarray(file.attrs.get("distance", file.attrs.get("metric", "l2")))
-            .astype(str)
-            .item()
-        )
+        named = file.attrs.get("distance", file.attrs.get("metric", "l2"))
+        distance = np.asarray(named).astype(str).item()
     if (metric := choices.metric or _METRICS.get(plain(distance))) is None:
         raise ValueError(
             f"{path} is meant for the distance {distance!r}, which hashlab does not have. Pass "
@@ -201,12 +198,7 @@ def _one_part(
         raise ambiguous(path, "label", names)
     # MATLAB code keeps items in columns as often as in rows; the labels' length tells which.
     lengths = {n for name in (*sides_of, *likely("label", entries)) for n in entries[name].shape}
-    if (
-        matlab
-        and features.ndim == 2
-        and len(features) not in lengths
-        and len(features.T) in lengths
-    ):
+    if matlab and features.ndim == 2 and [n in lengths for n in features.shape] == [False, True]:
         features = features.T
     data = from_array(features, path).noting(features=f"array {wanted[0]!r}")
     for role, side in sides.items():

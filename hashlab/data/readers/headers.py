@@ -87,12 +87,8 @@ def _is_header(top: list[str], below: Rows, numeric: list[int], path: Path, said
     from_pandas = len(columns) > 1 and [top[j] for j in columns] == [*map(str, range(len(columns)))]
     if (is_named and whole[0]) or (from_pandas and (unlike or len(columns) > 9 or not top[0])):
         return True
-    if (
-        titled
-        or is_named
-        or from_pandas
-        or (unlike and below and len(set(values[0])) == len(columns) > 1)
-    ):
+    are_distinct = len(set(values[0])) == len(columns) > 1
+    if titled or is_named or from_pandas or (unlike and below and are_distinct):
         raise ValueError(
             f"{path}: the row {listed(top, 6)} could be a header or an item. Pass --header or "
             "--no-header (in Python, header=True or False)."

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-MAX_IMAGE_PIXELS = 250_000_000
 MAX_FEATURES = 1_000_000
 # For formats that are read into memory whole. Memory-mapped ones have no limit.
 MAX_LOADED_BYTES = 16 * 2**30

@@ -1,34 +1,88 @@
 """The data sets that a server offers. Visitors choose among names, and can never give a path."""
 
-from threading import Lock
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from cachetools import LRUCache
-
-from ..._runtime.threads import holding
+from ..._runtime.memo import Memo
 from ...data import datasets
 from ...data.dataset import Dataset
-from ...data.reading import is_data_set
-from .source import Source, is_index, load_source
+from ...data.reading import is_data_set, read
+from ...storage.archive import file_of, is_archive
+from .messages import shown_path
+from .settings import DEFAULT_METHODS, LADDERS
 
-if TYPE_CHECKING:
-    from .workspace import Workspace
-
+MIN_ITEMS, MAX_ITEMS = 30, 100_000
 _AS_GIVEN = "as given"
 _FOR_PICTURES = ("pixels", "gist")
 
 
-class Catalog:
-    """The owner's data first, then the named data sets that are on disk.
+class Source(NamedTuple):
+    """A data set that the dashboard can take, and the Python expression (`code`) that loads it.
 
-    Parameters
-    ----------
-    given : Dataset, name or path
-        A path may also be an index whose descriptors were kept.
-    descriptor : str, optional
-    **columns
-        As for `load_source`.
+    Pages `start` with some settings, given as in their address. `summary` is for the owner.
     """
+
+    data: Dataset
+    code: str
+    standardize: bool
+    start: dict[str, str]
+    summary: str
+
+
+def is_index(path: str | Path) -> bool:
+    """Tell whether a path holds something that hashlab saved."""
+    return file_of(path).is_file() and is_archive(file_of(path))
+
+
+def load_source(
+    given: Any, descriptor: str | None = None, *, standardize: bool = False, public: bool = False,
+    **choices: Any,
+) -> Source:  # fmt: skip
+    """Open a Dataset, a named data set, a user's folder or file, or an index.
+
+    If it is `public`, the Python that loads it names no absolute path.
+    """
+
+    def typed(value: Any) -> str:
+        text = str(value) if isinstance(value, Path) else value
+        return repr(shown_path(text) if public and isinstance(text, str) else text)
+
+    options: dict[str, Any] = ({"descriptor": descriptor} if descriptor else {}) | choices
+    start, summary = {}, ""
+    if isinstance(given, Dataset):
+        data, code = given, "data"
+    elif is_index(given):
+        from ...index.saving import load_index
+
+        if options:
+            raise ValueError(f"{given} is an index, which has its own --{min(options)}.")
+        if not (index := load_index(given)).has_features:
+            raise ValueError(f"{given} was built without its descriptors; serve its data instead.")
+        data = replace(index.dataset(), name=Path(given).name)
+        code = f"hl.load({typed(given)}).dataset()"
+        n_bits = min(LADDERS["n_bits"], key=lambda stop: abs(stop - index.n_bits))
+        start = {"methods": ",".join([index.method, *DEFAULT_METHODS]), "n_bits": str(n_bits)}
+        standardize, summary = standardize or index.settings.standardize, index.summary(data.name)
+    else:
+        arguments = ", ".join([typed(given), *(f"{k}={typed(v)}" for k, v in options.items())])
+        data, code = read(given, **options), f"hl.read({arguments})"
+    if len(data) < MIN_ITEMS:
+        raise ValueError(f"The dashboard needs at least {MIN_ITEMS} items, got {len(data)}.")
+    summary = summary or data.summary()
+    if len(data) > MAX_ITEMS:
+        step = -(-len(data) // MAX_ITEMS)
+        data, code = data.take(slice(0, None, step)), f"{code}.take(slice(0, None, {step}))"
+        summary += f" The dashboard shows {len(data):,} of the items."
+    for part in (data, *data.own_parts().values()):
+        part.check_distances(data.metric, standardize)
+    advice = "" if standardize else data.dominant_column()
+    return Source(data, code, standardize, start, "\n".join(filter(None, [summary, advice])))
+
+
+class Catalog:
+    """The owner's data first, then the named data sets that are on disk; see `load_source`."""
 
     def __init__(
         self, given: Any = datasets.DEFAULT, descriptor: str | None = None, **columns: Any
@@ -45,26 +99,19 @@ class Catalog:
             self.descriptors.setdefault(
                 name, [_AS_GIVEN] if name == "siftsmall" else [*_FOR_PICTURES]
             )
-        self._others: LRUCache[tuple[str, str], Source] = LRUCache(3)
-        # A lock each, so that one visitor's slow choice holds up nobody else's.
-        self._loading = {(n, d): Lock() for n, ds in self.descriptors.items() for d in ds}
-        self._looking = Lock()
+        self._kept, self._others = Memo(1, size_of=lambda _: 1), Memo(3, size_of=lambda _: 1)
 
-    def workspace(self, name: str, descriptor: str) -> "Workspace":
-        """Return the workspace of an offered data set, loading it if need be."""
+    def workspace(self, name: str = "", descriptor: str = "") -> Any:
+        """Return the workspace of an offered data set, by default the owner's."""
+        from .workspace import Workspace  # with scikit-learn and Numba, for which no page waits
+
+        if not name or (name, descriptor) == (self.first, self.descriptors[self.first][0]):
+            return self._kept.get(0, lambda: Workspace(*self.own[:3]))
         is_offered = descriptor in self.descriptors.get(name, ())
         if not is_offered or not (name == self.first or is_data_set(name)):
             raise ValueError(f"{name!r} with {descriptor!r} is not offered here.")
-        if name == self.first and descriptor == self.descriptors[name][0]:
-            return self.own.workspace()
-        key = name, descriptor
-        with holding(self._loading[key]):
-            with self._looking:
-                source = self._others.get(key)
-            if source is None:
-                given, columns = (self._given, self._columns) if name == self.first else (name, {})
-                chosen = None if descriptor == _AS_GIVEN else descriptor
-                source = load_source(given, chosen, **columns)
-                with self._looking:
-                    self._others[key] = source
-        return source.workspace()
+        given, columns = (self._given, self._columns) if name == self.first else (name, {})
+        load = partial(
+            load_source, given, None if descriptor == _AS_GIVEN else descriptor, **columns
+        )
+        return self._others.get((name, descriptor), lambda: Workspace(*load()[:3]))

@@ -41,15 +41,7 @@ class Query(NamedTuple):
 
 
 class Workspace:
-    """One data set with its split. Items are numbered with the held-out queries first.
-
-    Parameters
-    ----------
-    data : Dataset
-    code : str
-        The Python expression that loads it.
-    standardize : bool, default False
-    """
+    """One data set with its split. Items are numbered with the held-out queries first."""
 
     def __init__(self, data: Dataset, code: str, standardize: bool = False) -> None:
         self.data, self.code, self.split = data, code, split(data, standardize=standardize)
@@ -161,9 +153,7 @@ class Workspace:
         """Tell which rows are right answers, where that is known."""
         if query.held_out is not None:
             return self.split.is_relevant(query.held_out, rows).tolist()
-        if query.data.labels is None or self.split.database.labels is None:
-            return [None] * len(rows)
-        return share_a_label(self.split.database.labels[rows], query.data.labels[0]).tolist()
+        return share_a_label(self.split.database, rows, query.data, 0)
 
     def _stored_run(self, method: str, settings: Mapping[str, Any]) -> Run:
         model = make_model(method, random_state=0, **settings_of(method, settings))

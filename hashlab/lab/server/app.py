@@ -105,7 +105,7 @@ def serve(
 async def _warm_up(catalog: Catalog, request: Request) -> None:
     """Import the methods and fit the first ones, whether or not a page has asked yet."""
     try:
-        workspace = await request.now(catalog.own.workspace)
+        workspace = await request.now(catalog.workspace)
     finally:
         gc.freeze()  # the collector need never walk the modules again
         gc.enable()

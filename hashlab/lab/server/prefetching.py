@@ -30,28 +30,23 @@ def one_move_away(workspace: "Workspace", settings: Mapping[str, Any]) -> list[d
 
 def look_ahead(state: State) -> Job:
     """Return a job that starts whenever the results are on screen."""
-    spent = 0.0
+    spent: list[float] = []
 
     def fit(workspace: "Workspace", methods: list[str], settings: dict[str, Any]) -> None:
-        nonlocal spent
         start = time.monotonic()
         try:
-            if spent < BUDGET_SECONDS:
+            if sum(spent) < BUDGET_SECONDS:
                 workspace.runs(methods, settings)
         finally:
-            spent += time.monotonic() - start
+            spent.append(time.monotonic() - start)
 
     async def work(request: Request) -> None:
         workspace, methods = state.workspace, list(state.methods)
         for settings in one_move_away(workspace, state.settings()):
             await request.when_idle(fit, workspace, methods, settings)
 
-    def renew_budget(*_: object) -> None:
-        nonlocal spent
-        spent = 0.0
-
     job = Job(work, on_error=lambda _: None)
     state.param.watch(job.cancel, [*MODEL_INPUTS, "tab"])
-    state.param.watch(renew_budget, list(MODEL_INPUTS))
+    state.param.watch(lambda *_: spent.clear(), list(MODEL_INPUTS))
     state.param.watch(job.start, "results_shown")
     return job

@@ -10,7 +10,7 @@ from ... import plots
 from ...experiments.sweeps import sweep
 from ...methods.registry import make_model
 from ...plots.pictures import templates
-from ...plots.tables import readable
+from ...plots.report import readable
 from ...plots.theme import BLANK, TITLES
 from ..browser.components import Figure, Html, button, card, label, menu, row, text
 from ..compute.jobs import Request

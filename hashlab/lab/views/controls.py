@@ -18,6 +18,8 @@ _HELP = {
     "n_gaussians": "How many Gaussians Gemb fits.",
     "n_bits": "How many bits each item gets.",
     "alpha": "Lower values lift the small posteriors.",
+    "data": "The items to hash and search.",
+    "descriptor": "How a picture becomes a vector.",
 }
 _PRIMER = (
     '<p class="primer">Each method turns an item into a short <b>binary code</b>, and a search '
@@ -108,11 +110,8 @@ def sidebar(state: State) -> pn.Column:
     """Return the choice of data and methods, and the four sliders."""
     wide = {"sizing_mode": "stretch_width"}
     menus = [
-        pn.Column(select(state, name, label, inline=False, **wide), text(help), **wide)
-        for name, label, help in [
-            ("data", "Data set", "The items to hash and search."),
-            ("descriptor", "Descriptor", "How a picture becomes a vector."),
-        ]
+        pn.Column(select(state, name, label, inline=False, **wide), text(_HELP[name]), **wide)
+        for name, label in {"data": "Data set", "descriptor": "Descriptor"}.items()
     ]
     return card(
         *(slider(state, name) for name in SLIDERS),

@@ -17,9 +17,7 @@ from ..compute.jobs import Job, Request
 from ..compute.messages import without_paths
 from ..compute.settings import TABS
 from .controls import checkbox, sidebar
-from .curves import CurvesView
-from .maps import MapView
-from .results import ResultsView
+from .explore import CurvesView, MapView, ResultsView
 from .state import MODEL_INPUTS, State
 
 _GAP = {"gap": "10px"}
@@ -52,9 +50,9 @@ class Dashboard(pn.viewable.Viewer):
     """
 
     # The other tabs are imported and built when they are first asked for.
-    imh = cached_property(lambda self: _view("imh").ImhView(self.state))
-    gemb = cached_property(lambda self: _view("gemb").GembView(self.state))
-    health = cached_property(lambda self: _view("health").HealthView(self.state))
+    imh = cached_property(lambda self: _view("how_it_works").ImhView(self.state))
+    gemb = cached_property(lambda self: _view("how_it_works").GembView(self.state))
+    health = cached_property(lambda self: _view("how_it_works").HealthView(self.state))
     compare = cached_property(lambda self: _view("compare").CompareView(self.state))
     takeaway = cached_property(
         lambda self: _view("takeaway").TakeawayView(self.state, self.compare)

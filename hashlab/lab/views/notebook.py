@@ -8,9 +8,9 @@ from ...experiments.sweeps import EXACT
 from ...methods.registry import full_name
 from ...plots.pictures import render_strips
 from ...plots.theme import TITLES, to_json
+from ..compute.catalog import Catalog
 from ..compute.jobs import Job, Request
 from ..compute.settings import DEFAULT_METHODS, DEFAULTS, DESCRIPTORS, SLIDERS, SPACES
-from ..compute.source import load_source
 from .presenters import growing_curves, map_spec, query_html, query_tile, results_strip
 
 
@@ -36,7 +36,7 @@ def sliders(data: Any = DEFAULT, methods: Any = tuple(DEFAULT_METHODS)) -> Any:
     except ImportError:
         raise ImportError('Widgets need the notebook extra: pip install ".[notebook]".') from None
 
-    workspace, methods = load_source(data).workspace(), [full_name(name) for name in methods]
+    workspace, methods = Catalog(data).workspace(), [full_name(name) for name in methods]
     settings, axis = workspace.allowed(DEFAULTS), "n_bits"
     look = {"style": {"description_width": "135px"}, "layout": {"flex": "1 1 330px"}}
     controls = {

@@ -39,18 +39,12 @@ def results_strip(
     farthest = distances.max(initial=0)
     power = 0 if run or not farthest or 1 <= farthest < 999 else -int(np.floor(np.log10(farthest)))
     distances = distances * 10.0**power
-    tiles = [
-        tile_of(
-            workspace.split.database,
-            row,
-            f"{distance:.0f}" if run or distance >= 9.95 else f"{distance:.1f}",
-            right=right,
-            key=str(workspace.n_queries + row),
+    tiles, database = [], workspace.split.database
+    for distance, row, right in zip(distances, rows, workspace.verdicts(query, rows), strict=True):
+        caption = f"{distance:.0f}" if run or distance >= 9.95 else f"{distance:.1f}"
+        tiles.append(
+            tile_of(database, row, caption, right=right, key=str(workspace.n_queries + row))
         )
-        for distance, row, right in zip(
-            distances, rows, workspace.verdicts(query, rows), strict=True
-        )
-    ]
     if run is None:
         score, note = workspace.known_exact_map(), f"{4 * query.data.features.size:,} bytes an item"
         note += f"\nDistances \N{MULTIPLICATION SIGN} {10.0**power:g}" if power else ""

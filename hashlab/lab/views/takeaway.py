@@ -9,7 +9,7 @@ import panel as pn
 from markupsafe import escape
 
 from ... import plots
-from ..._runtime.spreadsheets import to_csv
+from ..._runtime.outputs import to_csv
 from ...experiments.running import Run
 from ...index.saving import write
 from ...plots.report import Section, render_report
@@ -27,14 +27,7 @@ _INTRO = "<h2>Show the Python</h2>This prints the numbers of the tabs Explore an
 
 
 class TakeawayView(View):
-    """A script that gives the numbers on screen; the table, the figures and a model as files.
-
-    Parameters
-    ----------
-    state : State
-    comparison : CompareView
-        Its figures join the download, if it has drawn any.
-    """
+    """A script that gives the numbers on screen; the table, the figures and a model as files."""
 
     tab = "Python and downloads"
 

@@ -1,22 +1,24 @@
-"""Scoring codes against labels or true neighbours."""
+"""The ways of ranking a database, and scoring them against labels or true neighbours."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._runtime.checks import check_choice, check_integer
 from .._runtime.threads import spans
+from ..codes.encoding import encode, project
 from ..codes.index import DISTANCES
 from ..codes.packing import as_words, check_codes, count_distinct
 from ..codes.spherical import spherical_distances
+from ..parts.exact import Space
 from .average_precision import expected_hits
-from .histograms import distance_counts, listed_counts, shared_label_counts
-from .neighbors import check_vectors, comparable
+from .histograms import distance_counts, listed_counts, score_ranking
 from .protocol import METRIC_NAMES
-from .ranking import score_ranking
-from .relevance import Relevance
+from .relevance import Relevance, check_vectors
 from .scores import Scores
 
 
@@ -57,8 +59,7 @@ def evaluate(
     check_choice("distance", distance, DISTANCES)
     query_codes, codes = _check_both(query_codes, codes)
     truth = Relevance(len(query_codes), len(codes), query_labels, labels, neighbors)
-    score = score_hamming if distance == "hamming" else score_spherical
-    return score(query_codes, codes, truth, k, radius)
+    return RANKINGS[distance].score(query_codes, codes, truth, k, radius)
 
 
 def evaluate_exact(
@@ -94,11 +95,11 @@ def score_hamming(query_codes: Any, codes: Any, truth: Relevance, k: int, radius
     query_codes, codes = _check_both(query_codes, codes)
     k, radius = truth.checked_k(query_codes, codes, k), check_integer("radius", radius, 0)
     queries, words, n_bins = as_words(query_codes), as_words(codes), 8 * codes.shape[1] + 1
-    counts, recall = distance_counts(queries, words, None, n_bins), None
+    counts, recall = distance_counts(queries, words, n_bins), None
     if truth.neighbors is not None:
-        near = listed_counts(queries, words, truth.neighbors, n_bins)
+        near = listed_counts(queries, words, n_bins, truth.neighbors)
         recall = float(expected_hits(counts, near, k).mean() / truth.neighbors.shape[1])
-    relevant = _relevant_counts(queries, words, truth, n_bins)
+    relevant = distance_counts(queries, words, n_bins, truth)
     return Scores(counts, relevant, k, "Hamming", truth.rule, recall, radius, count_distinct(codes))
 
 
@@ -116,12 +117,13 @@ def score_spherical(query_codes: Any, codes: Any, truth: Relevance, k: int, _: i
 def score_vectors(queries: Any, X: Any, truth: Relevance, k: int, *_: int, metric: str) -> Scores:
     """Score the ranking of real vectors by their exact distance."""
     queries, X = check_vectors(queries, X, metric)
-    origin = np.median(queries, axis=0).astype(np.float64)
+    space = Space.of(metric, X.shape[1])
+    origin = np.median(space.asked(queries), axis=0)  # near the data, or the squares would cancel
 
     def distances_of(block: slice) -> np.ndarray:
-        points, out = comparable(queries[block], origin, metric), []
+        points, out = space.asked(queries[block]) - origin, []
         for rows in spans(len(X), max(1, 2**21 // X.shape[1])):
-            items = comparable(X[rows], origin, metric)
+            items = space.asked(X[rows]) - origin
             out.append(np.einsum("ij,ij->i", items, items) - 2 * points @ items.T)
         return np.hstack(out)
 
@@ -133,15 +135,30 @@ def _check_both(query_codes: Any, codes: Any) -> tuple[np.ndarray, np.ndarray]:
     return check_codes(query_codes, "query_codes", codes.shape[1]), codes
 
 
-def _relevant_counts(
-    queries: np.ndarray, words: np.ndarray, truth: Relevance, n_bins: int
-) -> np.ndarray:
-    wanted, classes = truth.wanted, truth.classes
-    if classes is None:
-        return listed_counts(queries, words, truth.listed, n_bins)
-    if classes.ndim == 2:
-        return shared_label_counts(queries, words, wanted, classes, n_bins)
-    # The narrowest type lets NumPy sort by radix.
-    order = np.argsort(classes.astype(np.min_scalar_type(classes.max())), kind="stable")
-    ranges = np.searchsorted(classes[order], wanted[:, None] + [0, 1])
-    return distance_counts(queries, as_words(words[order].view(np.uint8)), ranges, n_bins)
+class Ranking(NamedTuple):
+    """What a model makes of the queries and of the items, and how their distances are scored.
+
+    `score` takes those two, the `Relevance`, k and the lookup radius.
+    """
+
+    title: str
+    of_queries: Callable[[Any, np.ndarray], np.ndarray]
+    of_items: Callable[[Any, np.ndarray], np.ndarray]
+    score: Callable[..., Scores]
+
+
+RANKINGS = {
+    "hamming": Ranking("Hamming", encode, encode, score_hamming),
+    "spherical": Ranking("spherical Hamming", encode, encode, score_spherical),
+    # Exact search: on a model's real values or, without a model, on the features.
+    **{
+        metric: Ranking(title, project, project, partial(score_vectors, metric=metric))
+        for metric, title in METRIC_NAMES.items()
+    },
+}
+
+
+def ranking_of(distance: str) -> Ranking:
+    """Return a ranking by its name."""
+    check_choice("distance", distance, RANKINGS)
+    return RANKINGS[distance]

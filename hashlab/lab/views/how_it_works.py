@@ -1,4 +1,4 @@
-"""How IMH arrives at the query's code."""
+"""The tab How it works: IMH's steps, Gemb's posteriors, and the health of a method's codes."""
 
 import asyncio
 from functools import partial
@@ -7,24 +7,38 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import panel as pn
+from markupsafe import escape
 
 from ... import plots
+from ...codes.packing import unpack
 from ...methods.registry import first_of
 from ...parts.tsne import replay
 from ...plots.pictures import Tile, data_uri, templates
-from ...plots.theme import BLUE, GREY, ORANGE
-from ..browser.components import Html, MapFigure, Slider, button, card, row, text
+from ...plots.theme import BLANK, BLUE, GREY, ORANGE
+from ..browser.components import (
+    Figure,
+    Html,
+    MapFigure,
+    Slider,
+    button,
+    card,
+    menu,
+    offer,
+    row,
+    text,
+)
 from ..compute.item_maps import base_members, class_names, map_of, mapped_features, mapped_rows
 from ..compute.jobs import Job, Request
-from ..compute.settings import DESCRIPTORS
+from ..compute.settings import DEFAULT_METHODS, DESCRIPTORS
 from ..compute.workspace import Query, Workspace
+from .controls import slider
+from .explore import another_query_button
 from .presenters import query_html
-from .results import another_query_button
 from .state import RESULT_INPUTS, State
 from .view import View
 
 _METHOD, _SECONDS_A_STEP = first_of("IMH"), 0.15
-_INTRO = (
+_IMH_INTRO = (
     "<h2>IMH: borrow a place from the nearest base points</h2>t-SNE embeds only the m base points. "
     "An item takes the weighted mean of its k nearest, and the signs are its code. A base point is "
     "shown by the items nearest to it. Click a bit to see how it cuts the map."
@@ -33,6 +47,19 @@ _CUT_TITLE = (
     'How bit {} cuts the map into <span class="swatch">0</span> and '
     '<span class="swatch one">1</span>'
 )
+_GEMB_INTRO = (
+    "<h2>Gemb: describe an item by the Gaussians that claim it</h2>Posteriors are nearly all "
+    "0 or 1. Raising them to a small power &alpha; brings the runners-up back, and a "
+    "hasher works on the result."
+)
+_REPLAY_TITLE = "The base under t-SNE, run in two dimensions"
+_HEALTH = "Balance: half ones is best", "Correlation: none is best", "Distances: apart is best"
+
+
+def _side_by_side(height: int, *columns: Any) -> pn.Row:
+    """Lay out columns of parts, in which plain text is a heading."""
+    parts = ([text(p, "heading") if isinstance(p, str) else p for p in one] for one in columns)
+    return row(*(pn.Column(*column, sizing_mode="stretch_both") for column in parts), height=height)
 
 
 class ImhView(View):
@@ -48,23 +75,17 @@ class ImhView(View):
         self.blend.param.watch(self._choose_bit, "pressed")
         self.cut, self.replay = MapFigure(css_classes=["cut"]), MapFigure(css_classes=["replay"])
         self._cut_title = text("", "heading")
-        replay_title = text("The base under t-SNE, run in two dimensions", "heading")
         self._frames: dict[Any, Any] = {}
         self.step = Slider(label="t-SNE step", live=True, sizing_mode="stretch_width")
         self.step.param.watch(self._show_step, "value")
         self._playing = Job(self._play, self._report)
         self.play = button("Replay", on_click=self._toggle_play, width=72)
+        replaying = [_REPLAY_TITLE, row(self.play, self.step), self.replay]
         self.panes = [self._query, self.blend, self.cut, self.replay]
         self.layout = card(
-            row(text(_INTRO, "lead"), another_query_button(state)),
+            row(text(_IMH_INTRO, "lead"), another_query_button(state)),
             row(self._query, self.blend, margin=(8, 0)),
-            row(
-                pn.Column(self._cut_title, self.cut, sizing_mode="stretch_both"),
-                pn.Column(
-                    replay_title, row(self.play, self.step), self.replay, sizing_mode="stretch_both"
-                ),
-                height=340,
-            ),
+            _side_by_side(340, [self._cut_title, self.cut], replaying),
             sizing_mode="stretch_width",
         )
 
@@ -136,13 +157,89 @@ def _cut(workspace: Workspace, settings: dict[str, Any], query: Query, bit: int)
 
 def _settling(workspace: Workspace, settings: dict[str, Any]) -> dict[int, Any]:
     """Return the map of the base at some steps of t-SNE, coloured by its items' usual class."""
-    model, (rows, nearest) = (
-        workspace.bare_model(_METHOD, settings),
-        base_members(workspace, settings),
-    )
+    model = workspace.bare_model(_METHOD, settings)
+    rows, nearest = base_members(workspace, settings)
     shown, labels = np.unique(nearest), None
     if names := class_names(workspace, rows):
         usual = pd.Series(names).groupby(nearest).agg(lambda group: group.mode().iloc[0])
         labels = usual.to_numpy(str)
     steps = replay(model.base_.T, model.perplexity)
     return {step: plots.scatter_map.spec(points[shown], labels) for step, points in steps.items()}
+
+
+class GembView(View):
+    """The query's posteriors and everyone's, before and after the power."""
+
+    tab = "How it works"
+    inputs = RESULT_INPUTS
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self.own, self.everyone, self.score = Figure(), Figure(), text("", "heading")
+        self._protocol = text()
+        self.panes = [self.own, self.everyone, self.score]
+        header = row(
+            text(_GEMB_INTRO, "lead"), pn.Column(slider(state, "alpha"), self.score, width=240)
+        )
+        figures = _side_by_side(260, ["The query", self.own], ["All mapped items", self.everyone])
+        self.layout = card(header, figures, self._protocol, sizing_mode="stretch_width")
+
+    async def refresh(self, request: Request) -> None:
+        workspace, settings, query = self.state.workspace, self.state.settings(), self.state.query()
+        method = first_of("Gemb")
+
+        def draw() -> tuple[Any, Any, str]:
+            gemb, alpha = workspace.bare_model(method, settings)[0], settings["alpha"]
+            sides = query.data.features, mapped_features(workspace)
+            own, everyone = (gemb.predict_log_proba(workspace.prepared(X)) for X in sides)
+            return (
+                plots.posteriors.spec(own[0], alpha),
+                plots.posterior_histogram.spec(everyone, alpha),
+                f"{method}: mAP {workspace.run(method, settings).scores.map:.3f}",
+            )
+
+        own, everyone, self.score.html = await request.now(draw)
+        self._protocol.html = f"{escape(workspace.split.protocol_record.for_map)}."
+        self.own.draw(own)
+        self.everyone.draw(everyone)
+
+
+class HealthView(View):
+    """Bit balance, bit correlation, distinct codes and distances, for one method."""
+
+    tab = "How it works"
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self.method = menu("Method")
+        self._offer()
+        state.param.watch(self._offer, "methods")
+        self.method.param.watch(self._outdate, "value")
+        self.method.param.watch(self.update, "value")
+        self._intro, self.figures = text("", "lead"), [Figure() for _ in range(3)]
+        figures = _side_by_side(270, *zip(_HEALTH, self.figures, strict=True))
+        self.panes = [self._intro, *self.figures]
+        self.layout = card(row(self._intro, self.method), figures, sizing_mode="stretch_width")
+
+    def _offer(self, *_: object) -> None:
+        offer(self.method, self.state.methods or DEFAULT_METHODS[:1])
+
+    async def refresh(self, request: Request) -> None:
+        workspace, settings, method = self.state.workspace, self.state.settings(), self.method.value
+
+        def draw() -> tuple[list[Any], str]:
+            run = workspace.run(method, settings)
+            bits = unpack(run.items[:: len(run.items) // 20_000 + 1], settings["n_bits"])
+            specs = [plots.bit_balance.spec(bits), plots.bit_correlation.spec(bits)]
+            count = f"{len(run.items):,} items have {run.scores.n_distinct:,} distinct codes."
+            count += " Items with one code cannot be ranked."
+            return [*specs, plots.distance_histogram.spec(run.scores)], count
+
+        try:
+            specs, summary = await request.now(draw)
+        except ValueError as error:
+            specs = [BLANK] * len(self.figures)
+            summary = f'<span class="message" role="alert">{escape(str(error))}</span>'
+        self._intro.html = f"<h2>Health of the codes</h2>{summary}"
+        for figure, spec in zip(self.figures, specs, strict=True):
+            figure.draw(spec)

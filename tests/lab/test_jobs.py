@@ -6,7 +6,7 @@ import pytest
 import hashlab as hl
 from hashlab._runtime.memo import Memo
 from hashlab._runtime.threads import Abandoned, checkpoint
-from hashlab.lab.compute.priorities import Lanes
+from hashlab.lab.compute.jobs import Lanes
 from hashlab.lab.compute.settings import SLIDERS
 from hashlab.lab.server import prefetching
 
