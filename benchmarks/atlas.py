@@ -23,6 +23,8 @@ ABLATIONS = {
     "No whitening (`whiten=0`)": {"whiten": 0},
     "10,000 landmarks": {"max_samples": 10_000},
 }
+# No default was chosen on the splits of these seeds.
+SEEDS = [10, 11, 12]
 RIVALS = ["AtlasHash", "IMH-tSNE", "ITQ"]
 
 
@@ -35,7 +37,7 @@ def cells(table):
 def main_table(sets):
     header("mAP / recall", "Bits", *RIVALS, "AtlasHash's mAP@1000", "Its distinct codes")
     for name, n_bits in [*((name, 64) for name in sets), ("mnist", 16)]:
-        table = hl.sweep(sets[name], RIVALS, n_bits=n_bits)
+        table = hl.sweep(sets[name], RIVALS, n_bits=n_bits, seeds=SEEDS)
         row(
             name,
             n_bits,
@@ -48,9 +50,11 @@ def main_table(sets):
 def ablation(sets):
     names = list(sets)[:3]
     models = {name: hl.AtlasHash(**params) for name, params in ABLATIONS.items()}
-    header("mAP / recall, seed 0", *names)
+    header(f"mAP / recall, seed {SEEDS[0]}", *names)
     for line in zip(
-        models, *(cells(hl.sweep(sets[name], models, seeds=1)) for name in names), strict=True
+        models,
+        *(cells(hl.sweep(sets[name], models, seeds=SEEDS[:1])) for name in names),
+        strict=True,
     ):
         row(*line)
 
@@ -58,7 +62,9 @@ def ablation(sets):
 def frontier(data):
     others = ["IMH-tSNE", "IMH-LE", "Gemb + ITQ", "AGH", "AGH-2", "ITQ", "PCAH", "LSH", "SH", "SpH"]
     others += ["STH", "BRE", "BA", "KMH", "CompressedHash"]
-    table = hl.sweep(data, ["AtlasHash", *others], balance=[0, 0.1, 0.25, 0.5, 0.75, 1], seeds=1)
+    table = hl.sweep(
+        data, ["AtlasHash", *others], balance=[0, 0.1, 0.25, 0.5, 0.75, 1], seeds=SEEDS[:1]
+    )
     Path("hashlab-report").mkdir(exist_ok=True)
     hl.plots.frontier(table).update_layout(height=520).write_html("hashlab-report/frontier.html")
     print("\nThe frontier is in hashlab-report/frontier.html.")
@@ -117,7 +123,7 @@ def held_out(sets):
     methods = [*RIVALS, "AtlasHash-neighbors"]
     header("mAP / recall, 64 bits", *methods)
     for name, data in trials.items():
-        row(name, *cells(hl.sweep(replace(data, name=name), methods)))
+        row(name, *cells(hl.sweep(replace(data, name=name), methods, seeds=SEEDS)))
 
 
 def main():

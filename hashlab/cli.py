@@ -6,13 +6,29 @@ import os
 import sys
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import typer
+from typer import Argument, Option
 
 import hashlab as hl
 
-from . import cli_options as opt
+_DATA = "A folder of pictures, a file of vectors, or a data set's name such as mnist-5k."
+_DESCRIPTORS = (
+    "gist (the default for photos), gist-384, pixels, dinov2-small, vgg16-fc7, timm:MODEL"
+)
+Data = Annotated[str, Argument(metavar="DATA", help=_DATA)]
+Out = Annotated[Path, Argument(metavar="OUT", help="The index file, such as photos.hashlab.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
+Descriptor = Annotated[str | None, Option(help=f"For images: {_DESCRIPTORS}.")]
+Label = Annotated[str | None, Option(help="The labels: a column, an array, FILE[:COLUMN] or none.")]
+Id = Annotated[str | None, Option(help="The ids: a column, an array, FILE[:COLUMN] or none.")]
+Features = Annotated[str | None, Option(help="The array, list column or columns (a,b,c) to hash.")]
+Ignore = Annotated[list[str] | None, Option(help="A column to leave out; may be repeated.")]
+Header = Annotated[bool | None, Option(help="Whether a text table's first row holds titles.")]
+Decimal = Annotated[str | None, Option(metavar="MARK", help="A text table's decimal mark: . or ,")]
+Standardize = Annotated[bool | None, Option(help="Give every column the same deviation.")]
+Metric = Annotated[str | None, Option(help="What makes items near: euclidean (default) or cosine.")]
 
 app = typer.Typer(
     help="Short binary codes for images and vectors: compare methods, build an index, search it.",
@@ -26,21 +42,23 @@ app = typer.Typer(
 
 @app.command()
 def serve(
-    data: opt.DataOrIndex = "mnist-5k",
-    port: opt.Port = 5006,
-    address: opt.Address = "127.0.0.1",
-    allow_host: opt.AllowHost = None,
-    show: opt.Show = True,
-    ahead: opt.Ahead = True,
-    descriptor: opt.Descriptor = None,
-    metric: opt.Metric = None,
-    standardize: opt.Standardize = None,
-    label: opt.Label = None,
-    id: opt.Id = None,
-    features: opt.Features = None,
-    ignore: opt.Ignore = None,
-    header: opt.Header = None,
-    decimal: opt.Decimal = None,
+    data: str = Argument("mnist-5k", metavar="[DATA]", help=f"{_DATA} Or an index."),
+    port: int = Option(5006, min=1, max=65535, help="The port to listen on."),
+    address: str = Option("127.0.0.1", help="An address of this machine, to let a class connect."),
+    allow_host: list[str] | None = Option(
+        None, metavar="NAME", help="A further host name that visitors use, such as a proxy's."
+    ),
+    show: bool = Option(True, help="Open the page in a browser."),
+    ahead: bool = Option(True, help="Fit the sliders' next positions while idle."),
+    descriptor: Descriptor = None,
+    metric: Metric = None,
+    standardize: Standardize = None,
+    label: Label = None,
+    id: Id = None,
+    features: Features = None,
+    ignore: Ignore = None,
+    header: Header = None,
+    decimal: Decimal = None,
 ) -> None:
     """Open the dashboard."""
     options = _reading(locals(), "metric", "standardize")
@@ -55,22 +73,22 @@ def serve(
 
 @app.command()
 def compare(
-    data: opt.Data,
-    method: opt.Methods = None,
-    bits: opt.Lengths = None,
-    seeds: opt.Seeds = 3,
-    max_items: opt.MaxItems = 20_000,
-    report: opt.Report = Path("hashlab-compare.html"),
-    descriptor: opt.Descriptor = None,
-    metric: opt.Metric = None,
-    standardize: opt.Standardize = None,
-    label: opt.Label = None,
-    id: opt.Id = None,
-    features: opt.Features = None,
-    ignore: opt.Ignore = None,
-    header: opt.Header = None,
-    decimal: opt.Decimal = None,
-    scheduler: opt.Scheduler = None,
+    data: Data,
+    method: list[str] | None = Option(None, help="Methods to try, such as ITQ,IMH,Gemb+ITQ."),
+    bits: list[str] | None = Option(None, help="Code lengths; by default 32,64,128."),
+    seeds: int = Option(3, help="How many splits and fits to average."),
+    max_items: int = Option(20_000, help="Larger data is sampled."),
+    report: Path = Option(Path("hashlab-compare.html"), help="Where the HTML report goes."),
+    descriptor: Descriptor = None,
+    metric: Metric = None,
+    standardize: Standardize = None,
+    label: Label = None,
+    id: Id = None,
+    features: Features = None,
+    ignore: Ignore = None,
+    header: Header = None,
+    decimal: Decimal = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Find the method and code length that suit your data."""
     from ._runtime.checks import check_integer
@@ -94,25 +112,27 @@ def compare(
 
 @app.command()
 def index(
-    data: opt.Data,
-    out: opt.Out,
-    method: opt.Method = None,
-    bits: opt.Bits = None,
-    keep_features: opt.Keep = None,
-    refit: opt.Refit = False,
-    add: opt.Add = False,
-    replace: opt.Replace = False,
-    seed: opt.Seed = None,
-    descriptor: opt.Descriptor = None,
-    metric: opt.Metric = None,
-    standardize: opt.Standardize = None,
-    label: opt.Label = None,
-    id: opt.Id = None,
-    features: opt.Features = None,
-    ignore: opt.Ignore = None,
-    header: opt.Header = None,
-    decimal: opt.Decimal = None,
-    scheduler: opt.Scheduler = None,
+    data: Data,
+    out: Out,
+    method: str | None = Option(None, help="By default AtlasHash-neighbors."),
+    bits: int | None = Option(None, help="The code length; by default 128."),
+    keep_features: bool | None = Option(
+        None, help="Store the descriptors for re-ranking (the default)."
+    ),
+    refit: bool = Option(False, "--refit", help="Fit the model anew, or rebuild a damaged index."),
+    add: bool = Option(False, "--add", help="Keep the items that DATA does not have."),
+    replace: bool = Option(False, "--replace", help="Keep only DATA's items, whatever that drops."),
+    seed: int | None = Option(None, help="The seed of the fit; by default 0."),
+    descriptor: Descriptor = None,
+    metric: Metric = None,
+    standardize: Standardize = None,
+    label: Label = None,
+    id: Id = None,
+    features: Features = None,
+    ignore: Ignore = None,
+    header: Header = None,
+    decimal: Decimal = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Build an index, or bring one up to date."""
     hl.build_index(
@@ -125,21 +145,23 @@ def index(
 
 @app.command()
 def search(
-    out: opt.Out,
-    query: opt.Query = None,
-    k: opt.K = 10,
-    shortlist: opt.Shortlist = None,
-    duplicates: opt.Duplicates = False,
-    tolerance: opt.Tolerance = 0.25,
-    sheet: opt.Sheet = None,
-    as_json: opt.AsJson = False,
-    label: opt.Label = None,
-    id: opt.Id = None,
-    features: opt.Features = None,
-    ignore: opt.Ignore = None,
-    header: opt.Header = None,
-    decimal: opt.Decimal = None,
-    scheduler: opt.Scheduler = None,
+    out: Out,
+    query: str | None = Argument(
+        None, metavar="[QUERY]", help="A picture, a file of vectors, or a stored id."
+    ),
+    k: int = Option(10, "-k", "--k", help="Results for each query."),
+    shortlist: int | None = Option(None, help="Hamming results to re-rank, or 0 for none."),
+    duplicates: bool = Option(False, "--duplicates", help="List groups of near-duplicates."),
+    tolerance: float = Option(0.25, help="For duplicates: a share of the typical distance."),
+    sheet: Path | None = Option(None, help="Also write an HTML contact sheet here."),
+    as_json: bool = Option(False, "--json", help="Print JSON in place of a table."),
+    label: Label = None,
+    id: Id = None,
+    features: Features = None,
+    ignore: Ignore = None,
+    header: Header = None,
+    decimal: Decimal = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Show similar items, or groups of near-duplicates."""
     from ._runtime.outputs import check_report_path
@@ -173,7 +195,14 @@ def search(
 
 @app.command()
 def export(
-    out: opt.Out, file: opt.File = None, format: opt.Format = None, overwrite: opt.Overwrite = False
+    out: Out,
+    file: Path | None = Argument(
+        None, metavar="[FILE]", help="By default stdout for csv and pgvector, else beside OUT."
+    ),
+    format: str | None = Option(
+        None, help="npz, npy, faiss, pgvector, csv or parquet; by default FILE's ending."
+    ),
+    overwrite: bool = Option(False, "--overwrite", help="Replace an earlier export."),
 ) -> None:
     """Write the codes for NumPy, faiss, pgvector, CSV or Parquet."""
     from .index.export import WRITERS, format_of
@@ -191,12 +220,12 @@ def export(
 
 @app.command()
 def reproduce(
-    out: opt.Folder = Path("hashlab-report"),
-    quick: opt.Quick = False,
-    large: opt.Large = False,
-    paper: opt.Paper = None,
-    seeds: opt.SeedsByScale = None,
-    scheduler: opt.Scheduler = None,
+    out: Path = Option(Path("hashlab-report"), help="The folder for report.html and the CSVs."),
+    quick: bool = Option(False, "--quick", help="5,000 digits, one seed, no download."),
+    large: bool = Option(False, "--large", help="Add LabelMe, SIFT1M, GIST1M and VGG features."),
+    paper: str | None = Option(None, help="Only imh or only gemb."),
+    seeds: int | None = Option(None, help="By default 3, or 1 with --quick."),
+    scheduler: Scheduler = None,
 ) -> None:
     """Run the experiments of the IMH and Gemb papers. An interrupted run resumes."""
     if quick and large:

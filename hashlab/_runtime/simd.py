@@ -41,6 +41,11 @@ def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
 
 
+def _calling(name: str, *more: Any) -> Any:
+    """Emit a call of an LLVM function whose result has the type of its first argument."""
+    return lambda context, builder, _, args: _call(builder, name, args[0].type, *args, *more)
+
+
 def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
     data = context.make_array(array_type)(context, builder, array).data
     vector = context.get_value_type(Vector(array_type.dtype))
@@ -102,21 +107,13 @@ def splat(_: Any, value: Any) -> Any:
 @intrinsic
 def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     """Return ``a * b + c`` for float vectors, fused where the processor can."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _call(builder, f"llvm.fmuladd.v{a.lanes}f{a.dtype.bitwidth}", args[0].type, *args)
-
-    return a(a, b, c), emit
+    return a(a, b, c), _calling(f"llvm.fmuladd.v{a.lanes}f{a.dtype.bitwidth}")
 
 
 @intrinsic
 def square_root(_: Any, a: Any) -> Any:
     """Return the square root of each lane of a float vector."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _call(builder, f"llvm.sqrt.v{a.lanes}f{a.dtype.bitwidth}", args[0].type, *args)
-
-    return a(a), emit
+    return a(a), _calling(f"llvm.sqrt.v{a.lanes}f{a.dtype.bitwidth}")
 
 
 @intrinsic
@@ -163,21 +160,13 @@ def lanes_above(_: Any, a: Any, b: Any) -> Any:
 @intrinsic
 def popcount(_: Any, word: Any) -> Any:
     """Count the set bits of a 64-bit word."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _call(builder, "llvm.ctpop.i64", args[0].type, *args)
-
-    return types.int64(types.uint64), emit
+    return types.int64(types.uint64), _calling("llvm.ctpop.i64")
 
 
 @intrinsic
 def lowest_bit(_: Any, word: Any) -> Any:
     """Return the position of the lowest set bit of a 64-bit word."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _call(builder, "llvm.cttz.i64", args[0].type, args[0], cgutils.false_bit)
-
-    return types.int64(types.uint64), emit
+    return types.int64(types.uint64), _calling("llvm.cttz.i64", cgutils.false_bit)
 
 
 def _define(function: Any, instruction: str) -> None:

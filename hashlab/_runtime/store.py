@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from .files import cache_folder, make_private, replacing
-from .fingerprints import file_fingerprint, fingerprint
-from .identity import identity
+from .fingerprints import file_fingerprint, fingerprint, identity
 
 MAX_BYTES = 2**31
 _SUFFIX = ".result.npz"

@@ -100,7 +100,8 @@ class Database:
             return scan
         for group in spans(len(segments), thread_count()):
             missing = [rows for rows in segments[group] if rows not in self._tiles]
-            sliced = dict(zip(missing, run_all(self._slice, missing), strict=True))
+            parts = [self.codes[slice(*rows)] for rows in missing]
+            sliced = dict(zip(missing, run_all(to_tiles, parts), strict=True))
             if keep:
                 self._tiles.update(sliced)
             for rows in segments[group]:
@@ -118,9 +119,6 @@ class Database:
         distances, rows = np.empty(counts.sum(), np.int32), np.empty(counts.sum(), np.int64)
         self.scan(queries, counts, radii).finish(distances, rows)
         return counts, distances, rows
-
-    def _slice(self, rows: tuple[int, int]) -> np.ndarray:
-        return to_tiles(self.codes[slice(*rows)])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.codes, {})  # what was built is quicker to build than to send

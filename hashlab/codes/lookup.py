@@ -41,7 +41,8 @@ class PartTables:
             return None
         found = np.empty(n_candidates, np.int64)
         count = _verify(queries, self._words, self._masks, self._rows, buckets, radius, found)
-        return _split(np.sort(found[:count]), len(queries))
+        asked, distances, rows = _fields.py_func(np.sort(found[:count]))
+        return np.bincount(asked, minlength=len(queries)), distances.astype(np.int32), rows
 
 
 @inlined
@@ -129,13 +130,3 @@ def _first_equal_part(a: np.ndarray, b: np.ndarray, masks: np.ndarray) -> int:
 def _fields(key: int) -> tuple[int, int, int]:
     middle = (key & ((1 << _QUERY_SHIFT) - 1)) >> _DISTANCE_SHIFT
     return key >> _QUERY_SHIFT, middle, key & ((1 << _DISTANCE_SHIFT) - 1)
-
-
-@allocating_kernel
-def _split(found: np.ndarray, n_queries: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    counts = np.zeros(n_queries, np.int64)
-    distances, rows = np.empty(len(found), np.int32), np.empty(len(found), np.int64)
-    for i in range(len(found)):
-        q, distances[i], rows[i] = _fields(found[i])
-        counts[q] += 1
-    return counts, distances, rows

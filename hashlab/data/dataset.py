@@ -33,7 +33,7 @@ class Dataset:
     ----------
     features : array of shape (n, n_features)
     labels : array of shape (n,) or None
-        Or a matrix of 0 and 1 with a column for each class.
+        Or a matrix of 0 and 1 with a column for each class. A set an item becomes such a matrix.
     images : indexable or None
         ``images[i]`` is a uint8 array of shape (height, width) or (height, width, 3).
     ids : array of shape (n,)
@@ -56,8 +56,6 @@ class Dataset:
         Whether the ids are only row numbers, as none were given.
     train : Dataset or None
         The data set's own training set.
-    query_set : Dataset or None
-        The `queries` with their labels, images and ids.
     """
 
     features: np.ndarray
@@ -73,7 +71,7 @@ class Dataset:
     origin: Origin = field(default_factory=Origin)
     numbered: bool = False
     train: "Dataset | None" = None
-    query_set: "Dataset | None" = None
+    _query_set: "Dataset | None" = None  # the queries with their labels, images and ids
 
     def __post_init__(self) -> None:
         if hasattr(self.features, "toarray"):
@@ -82,18 +80,19 @@ class Dataset:
         titles = self.feature_names or getattr(self.features, "columns", ())
         put = partial(object.__setattr__, self)
         put("feature_names", titles_of(titles))
-        if hasattr(self.labels, "toarray"):
-            put("labels", self.labels.toarray())  # type: ignore[union-attr]
+        labels, classes = _as_matrix(self.labels)
+        put("labels", labels)
+        put("class_names", self.class_names or classes)
         for name in ("features", "labels", "ids"):
             if getattr(self, name) is not None:
                 put(name, np.asanyarray(getattr(self, name)))
         if self.labels is not None and self.labels.shape[1:] == (1,):
             put("labels", self.labels[:, 0])
         if self.queries is None or isinstance(self.queries, Dataset):
-            put("query_set", self.queries)
-        elif self.query_set is None or self.query_set.features is not self.queries:
-            put("query_set", Dataset(self.queries))
-        put("queries", None if self.query_set is None else self.query_set.features)
+            put("_query_set", self.queries)
+        elif self._query_set is None or self._query_set.features is not self.queries:
+            put("_query_set", Dataset(self.queries))
+        put("queries", None if self._query_set is None else self._query_set.features)
         if self.features.ndim != 2:
             raise ValueError(
                 f"features must have shape (n, n_features), got {self.features.shape}."
@@ -133,7 +132,7 @@ class Dataset:
 
     def own_parts(self) -> dict[str, "Dataset"]:
         """Return those of its "queries" and "train" that the data set brings."""
-        parts = {"queries": self.query_set, "train": self.train}
+        parts = {"queries": self._query_set, "train": self.train}
         return {name: part for name, part in parts.items() if part is not None}
 
     def throughout(self, change: Callable[["Dataset"], "Dataset"]) -> "Dataset":
@@ -231,7 +230,8 @@ class Dataset:
         if self.labels is None:
             return "no labels"
         if self.labels.ndim == 2:
-            return f"{self.labels.shape[1]} classes, {self.labels.sum(axis=1).mean():.3g} an item"
+            usual = np.count_nonzero(self.labels) / max(len(self), 1)
+            return f"{self.labels.shape[1]} classes, {usual:.3g} an item"
         return f"{len(np.unique(self.labels))} classes"
 
     def __len__(self) -> int:
@@ -240,6 +240,17 @@ class Dataset:
     def __repr__(self) -> str:
         size = f"{len(self):,} x {self.features.shape[1]:,}"
         return f"Dataset({self.name}: {size}, {self._classes()})"
+
+
+def _as_matrix(labels: Any) -> tuple[Any, tuple[str, ...]]:
+    """Return labels, with a matrix in place of sets, and any names that they have for classes."""
+    if isinstance(next(iter(labels if np.ndim(labels) == 1 else ()), None), set | frozenset):
+        from sklearn.preprocessing import MultiLabelBinarizer
+
+        matrix = (coder := MultiLabelBinarizer()).fit_transform(labels)
+        return matrix.astype(np.uint8), tuple(map(str, coder.classes_))
+    titles = tuple(map(str, getattr(labels, "columns", ())))
+    return labels.toarray() if hasattr(labels, "toarray") else labels, titles * (len(titles) > 1)
 
 
 def titles_of(names: Any) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime.checks import check_choice
+from .._runtime.checks import check_choice, check_label_matrix
 from . import datasets
 from .dataset import METRICS, Dataset
 from .descriptors import descriptor_for
@@ -18,7 +18,7 @@ from .readers import arrays, folder
 from .readers.binary import TEXMEX_TYPES, read_idx, read_texmex
 from .readers.choices import Choices, is_none
 from .readers.limits import MAX_FEATURES
-from .readers.lists import is_list, lists_in, read_lists
+from .readers.lists import is_list, read_lists
 from .readers.matrices import with_numbered_columns
 
 _TEXT_TABLES = (".csv", ".tsv", ".tab", ".txt", ".vec")
@@ -123,22 +123,26 @@ def open_source(source: str | Path, choices: Choices) -> Dataset:
 
         data = _naming_errors(file, with_side, data, role, file, column)
     check_distinct(data.ids, path)
-    data = replace(_without_one_hot(data), metric=choices.metric or data.metric)
+    data = replace(
+        _naming_errors(path, _with_plain_labels, data), metric=choices.metric or data.metric
+    )
     return data.noting(source=str(source), choices=choices.given())
 
 
-def _without_one_hot(data: Dataset) -> Dataset:
-    """Turn label matrices into class numbers, if every item of every part has exactly one label."""
-    labels = [part.labels for part in (data, *data.own_parts().values()) if part.labels is not None]
-    matrices = [matrix for matrix in labels if matrix.ndim == 2]
-    if not matrices or not all((matrix.sum(axis=1) == 1).all() for matrix in matrices):
-        return data
+def _with_plain_labels(data: Dataset) -> Dataset:
+    """Read -1 in label matrices as 0, and one-hot ones as class numbers if all parts' are so."""
+    parts = (data, *data.own_parts().values())
+    labels = [part.labels for part in parts if part.labels is not None]
+    is_one_hot = all(one.ndim == 2 and (np.sum(one > 0, axis=1) == 1).all() for one in labels)
 
-    def numbered(part: Dataset) -> Dataset:
-        is_matrix = part.labels is not None and part.labels.ndim == 2
-        return replace(part, labels=np.argmax(part.labels, axis=1)) if is_matrix else part  # type: ignore[arg-type]
+    def plain(part: Dataset) -> Dataset:
+        if part.labels is None or part.labels.ndim != 2:
+            return part
+        check_label_matrix(abs(part.labels))
+        members = (part.labels > 0).astype(np.uint8)
+        return replace(part, labels=members.argmax(axis=1) if is_one_hot else members)
 
-    return data.throughout(numbered)
+    return data.throughout(plain)
 
 
 def is_data_set(source: str | Path) -> bool:
@@ -191,7 +195,8 @@ def _open_path(path: Path, choices: Choices) -> Dataset:
     if path.is_dir():
         return _open_folder(path, choices)
     if suffix == ".txt" and choices.features is None and is_list(path):
-        data = read_lists(path)
+        _refuse_columns(path, replace(choices, ignore=()))
+        data = read_lists(path, choices)
         return replace(data, ids=None) if is_none(choices.id) else data  # type: ignore[arg-type]
     if path.name.endswith("trn_binary.npy"):
         return arrays.read_saved_codes(path, choices)
@@ -225,7 +230,9 @@ def _open_path(path: Path, choices: Choices) -> Dataset:
 
 def _open_folder(path: Path, choices: Choices) -> Dataset:
     bases = sorted([*path.glob("*_base.[fb]vecs"), *path.glob("*trn_binary.npy")])
-    bases += [file for part, file in lists_in(path).items() if part == "database"]
+    bases += filter(
+        is_list, (file for file in path.glob("*.*") if file.name.lower() == "database.txt")
+    )
     if len(bases) > 1:
         raise ValueError(f"{path} holds several sets; name one of {', '.join(map(str, bases))}.")
     if bases:

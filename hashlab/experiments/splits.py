@@ -32,7 +32,7 @@ class Split:
     ----------
     queries, database : Dataset
     train : Dataset, optional
-        By default the database. An item that is also a query is left out of it.
+        By default the database. An item with the features of a query is left out of it.
     relevance : {"labels", "neighbors"}, optional
         Items that share a label with the query, or its nearest 2 % (at least 10). By default
         labels, if there are any.
@@ -61,9 +61,14 @@ class Split:
         self.name, self.seed, self.database = name, seed, self._usable(database, database, "")
         self.queries = self._usable(queries, database, "query set")
         train = self.database if train is None else self._usable(train, database, "training set")
-        if (seen := _also_in(train, self.queries)).all():
-            raise ValueError("Every training item is a query too, and no fit may see those.")
-        self.train = train.take(np.flatnonzero(~seen)) if seen.any() else train
+        self.train, n_among_items = train, 0
+        if name in ("given", "own"):  # drawn parts are apart, and copies in them are the data's
+            if (seen := _twins(train.features, self.queries.features)).all():
+                raise ValueError("Every training item is a query too, and no fit may see those.")
+            self.train = train.take(np.flatnonzero(~seen)) if seen.any() else train
+            if train is not self.database:
+                seen = _twins(database.features, self.queries.features)
+            n_among_items = int(_twins(self.queries.features, database.features[seen]).sum())
 
         lacking = [n for n in ("queries", "database") if getattr(self, n).labels is None]
         self.relevance = relevance or ("neighbors" if len(lacking) == 2 else "labels")
@@ -77,12 +82,12 @@ class Split:
         self.k = min(min(1000, max(10, n // 10)) if k is None else check_integer("k", k), n)
         self._n_relevant = max(n // 50, min(N_TRUE_NEIGHBORS, n // 2), 1)
         nearest = f"the {self._n_relevant:,} nearest by {METRIC_NAMES[self.metric]} distance"
+        truth = self._relevance if self.relevance == "labels" else None
+        rule, n_left_out = (truth.rule, truth.n_left_out) if truth else (nearest, 0)
+        data = ", ".join(filter(None, [database.name, database.descriptor]))
         self.protocol_record = Protocol(
-            len(queries), n, nearest if self.relevance == "neighbors" else self._truth(False).rule,
-            self.k, min(N_TRUE_NEIGHBORS, self.k),
-            ", ".join(filter(None, [database.name, database.descriptor])), name, len(self.train),
-            self.metric, self.standardize,
-            n_among_items=int(_also_in(self.database, self.queries).sum()),
+            len(queries), n, rule, self.k, min(N_TRUE_NEIGHBORS, self.k), data, name,
+            len(self.train), self.metric, self.standardize, n_among_items, n_left_out,
         )  # fmt: skip
 
     def fit(self, model: Any) -> Any:
@@ -98,7 +103,9 @@ class Split:
         ranking = ranking_of(distance)
         queries = ranking.of_queries(model, self.queries.features)
         items = ranking.of_items(model, self.database.features)
-        return self.evaluate(queries, items, distance=distance, **options)
+        scores = self.evaluate(queries, items, distance=distance, **options)
+        lacks = self.preparation.keys() - dict(getattr(model, "steps", ())).keys()
+        return replace(scores, setting=self.protocol_record._replace(unprepared=bool(lacks)))
 
     def score_exact(
         self, transform: Callable[[np.ndarray], Any] | None = None, *, recall: bool = True
@@ -139,9 +146,9 @@ class Split:
 
     def digest(self) -> str:
         """Return a fingerprint of all that a score on this split depends on."""
-        parts = dict.fromkeys([self.queries, self.database, self.train])
+        digests = {part: part.digest() for part in {self.queries, self.database, self.train}}
         rules = self.relevance, self.metric, self.standardize, self.k
-        return fingerprint(*(part.digest() for part in parts), *rules)
+        return fingerprint(*map(digests.get, (self.queries, self.database, self.train)), *rules)
 
     def __repr__(self) -> str:
         return f"Split({self.protocol})"
@@ -154,6 +161,8 @@ class Split:
         elif part.feature_names and database.feature_names:
             odd = min(set(part.feature_names) ^ set(database.feature_names))
             raise ValueError(f"{name} and the database differ in the column {odd!r}.")
+        if part.class_names and database.class_names not in ((), part.class_names):
+            raise ValueError(f"{name} and the database have other classes, or another order.")
         width = database.features.shape[1]
         if not part.features.size or part.features.shape[1] != width:
             raise ValueError(
@@ -221,7 +230,7 @@ def split(
     if len(_checked(data)) < 4:
         raise ValueError(f"A split needs at least 4 items, got {len(data)}.")
     database, train = replace(data, queries=None, train=None), data.train
-    if (queries := data.query_set) is None:
+    if (queries := data.own_parts().get("queries")) is None:
         count = max(1, min(len(data) // 10, most or len(data))) if n_queries is None else n_queries
         held_out = _draw(data, check_integer("n_queries", count, 1, len(data) - 2), rng)
         queries = database.take(rng.permutation(np.flatnonzero(held_out)))
@@ -264,10 +273,9 @@ def _draw(data: Dataset, count: int, rng: np.random.Generator) -> np.ndarray:
     return drawn
 
 
-def _also_in(items: Dataset, others: Dataset) -> np.ndarray:
-    """Mark the items that `others` has too, with the same id and the same features."""
-    rows = {id: row for row, id in enumerate(others.ids.tolist())}
-    marked = pd.Index(items.ids).isin(list(rows))
-    twins = [rows[id] for id in items.ids[marked].tolist()]
-    marked[marked] = (items.features[marked] == others.features[twins]).all(axis=1)
+def _twins(X: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Mark the rows of X that `others` has too."""
+    sums, known = others.sum(axis=1, dtype=float), {row.tobytes() for row in others.astype(float)}
+    marked = np.isin(X.sum(axis=1, dtype=float).astype("f4"), sums.astype("f4"))  # the suspects
+    marked[marked] = [X[row].astype(float).tobytes() in known for row in np.flatnonzero(marked)]
     return marked

@@ -105,7 +105,7 @@ def build_index(
         plan = Plan(mode, settings, keep, model, refit, scheduler, path.parent)
         index, data, done = updated(old, data, plan)
         advice = "" if settings.standardize else data.dominant_column()
-        summary = changed(data, metric=settings.metric).summary(index.n_features)
+        summary = changed(data, metric=settings.metric, train=None).summary(index.n_features)
         lines = [*notes, summary, f"{path.name}: {done}", recall_in_words(index), advice]
         del old, known  # Windows cannot replace a file that is still mapped
         save(index, path)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.preprocessing import MultiLabelBinarizer, StandardScaler
+from sklearn.preprocessing import StandardScaler
 
 from ..codes.index import HammingIndex
 from ..data.dataset import Dataset
@@ -113,14 +113,12 @@ class Contents:
         """Return the items, with their descriptors if kept and their pictures if from a folder."""
         images = self.folder and ImageFiles([Path(self.folder, name) for name in self.ids])
         features = self.features if self.has_features and with_features else None
-        labels, classes = self.labels, ()
-        if self.multi_label and labels is not None:
-            coder = MultiLabelBinarizer()
-            sets = (filter(None, str(text).split(", ")) for text in labels)
-            labels, classes = coder.fit_transform(sets).astype(np.uint8), tuple(coder.classes_)
+        labels: Any = self.labels
+        if self.multi_label:
+            labels = [set(str(text).split(", ")) - {""} for text in labels]
         return Dataset(
             np.empty((len(self), 0)) if features is None else features, labels, images,
-            self.ids, class_names=classes, descriptor=self.descriptor, metric=self.metric,
+            self.ids, descriptor=self.descriptor, metric=self.metric,
             feature_names=() if features is None else tuple(self.feature_names),
             numbered=self.numbered,
         )  # fmt: skip

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -41,7 +42,7 @@ def export(
     format = format_of(format or path.suffix)
     files = {path: WRITERS[format]}
     if format in ("npy", "faiss"):
-        files[path.with_name(f"{path.name}.ids.csv")] = _write_ids
+        files[path.with_name(f"{path.name}.ids.csv")] = partial(_write_csv, with_codes=False)
     for target in files:
         if target.exists() and str(target.resolve()) == index.source:
             raise FileExistsError(f"{target} exists and is the index's data; choose another name.")
@@ -75,10 +76,6 @@ def _tables(index: Index, with_codes: bool = True) -> Iterator[pd.DataFrame]:
 def _write_csv(index: Index, file: IO[bytes], with_codes: bool = True) -> None:
     for i, table in enumerate(_tables(index, with_codes)):
         file.write(to_csv(table, header=not i).encode())
-
-
-def _write_ids(index: Index, file: IO[bytes]) -> None:
-    _write_csv(index, file, with_codes=False)
 
 
 def _write_parquet(index: Index, file: IO[bytes]) -> None:

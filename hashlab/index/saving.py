@@ -58,12 +58,8 @@ def write(thing: Any, file: IO[bytes]) -> None:
         parts = {field.name: getattr(thing, field.name) for field in fields(thing)}
         content = {"kind": "index", **parts, "model": model_to_plain(thing.model)}
     elif isinstance(thing, HammingIndex):
-        content = {
-            "kind": "codes",
-            "codes": thing.codes,
-            "n_bits": thing.n_bits,
-            "format": thing.format,
-        }
+        parts = {name: getattr(thing, name) for name in ("codes", "n_bits", "format")}
+        content = {"kind": "codes", **parts}
     else:
         content = {"kind": "model", "model": model_to_plain(thing)}
     write_archive(file, content)

@@ -1,7 +1,5 @@
 """Anchor graph hashing."""
 
-from dataclasses import KW_ONLY
-
 import numpy as np
 from scipy import sparse
 
@@ -60,7 +58,6 @@ class AGH(AnchorHasher):
     """
 
     n_bits: int = 64
-    _: KW_ONLY
     n_layers: int = checked(1, check_integer, 1, 2)
     n_base: int | None = None
     n_neighbors: int = checked(2, check_integer, 2)

@@ -1,6 +1,5 @@
 """AtlasHash: codes that keep both the classes and the neighbours."""
 
-from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
@@ -32,7 +31,7 @@ class AtlasHash(Hasher):
 
         h(x) = sign([y(x), p(x), constant] W),    y(x) = sum_j w_j(x) y_j
 
-    W lowers ``0.78 * balance * region_loss + (1 - balance) * neighbor_loss``. The first loss keeps
+    W lowers ``0.8 * balance * region_loss + (1 - balance) * neighbor_loss``. The first loss keeps
     regions of the map apart, and the second keeps true neighbours first.
 
     Parameters
@@ -73,7 +72,6 @@ class AtlasHash(Hasher):
     """
 
     n_bits: int = 64
-    _: KW_ONLY
     balance: float = checked(0.5, check_number, 0, 1)
     exaggeration: float = checked(2.8, check_number, 1)
     whiten: float = checked(0.3, check_number, 0, 1)

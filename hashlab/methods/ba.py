@@ -1,7 +1,5 @@
 """The binary autoencoder."""
 
-from dataclasses import KW_ONLY
-
 import numpy as np
 
 from .._runtime.checks import check_integer, check_number
@@ -55,7 +53,6 @@ class BA(LinearHasher):
     """
 
     n_bits: int = 64
-    _: KW_ONLY
     n_iter: int = checked(12, check_integer, 1, 100)
     penalty: float = checked(1e-3, check_number, above=True)
     max_samples: int | None = 10_000

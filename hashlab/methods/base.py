@@ -1,8 +1,9 @@
 """The base classes: they own checks, sampling, scaling, blocking and thresholding."""
 
+import copy
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import numpy as np
@@ -48,9 +49,19 @@ def checked(default: Any, check: Any, *limits: Any, unless: Any = (), **more: An
 
 @dataclass_transform(eq_default=False)
 def estimator(cls: Class) -> Class:
-    """Give a class the constructor that scikit-learn asks for, from its annotated parameters."""
+    """Give a class scikit-learn's kind of constructor, from its and its parents' annotations.
+
+    All parameters but the first are given by name.
+    """
+    inherited = getattr(cls, "_parameters", {})
+    for name in inherited.keys() - vars(cls).keys():
+        setattr(cls, name, copy.copy(inherited[name]))
+    first, *rest = (
+        {name: one.type for name, one in inherited.items()} | cls.__annotations__
+    ).items()
+    cls.__annotations__ = dict([first, ("_", KW_ONLY), *rest])
     made: Any = dataclass(cls, eq=False, repr=False)
-    made._checks = {one.name: one.metadata["check"] for one in fields(made) if one.metadata}
+    made._parameters = {one.name: one for one in fields(made)}
     del made.__dataclass_fields__  # or Dask would tell models by their parameters alone
     return cls
 
@@ -71,7 +82,7 @@ class RowTransformer(
     """
 
     supervised: bool = False
-    _checks: ClassVar[dict[str, Any]] = {}
+    _parameters: ClassVar[dict[str, Any]] = {}
     _n_features_out: int
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
@@ -90,8 +101,9 @@ class RowTransformer(
         """
         before = dict(vars(self))
         try:
-            for name, check in self._checks.items():
-                check(name, getattr(self, name))
+            for name, parameter in self._parameters.items():
+                if parameter.metadata:
+                    parameter.metadata["check"](name, getattr(self, name))
             with serial_blas:
                 self._fit_sample(X, y)
         except BaseException:

@@ -1,7 +1,5 @@
 """Binary reconstructive embedding."""
 
-from dataclasses import KW_ONLY
-
 import numpy as np
 from scipy import sparse
 
@@ -55,7 +53,6 @@ class BRE(LinearHasher):
     """
 
     n_bits: int = 64
-    _: KW_ONLY
     n_kernel_points: int = checked(50, check_integer)
     pairs: str = checked("random", check_choice, ["random", "extremes"])
     n_iter: int = checked(200, check_integer, 0)

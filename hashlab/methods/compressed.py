@@ -1,7 +1,5 @@
 """Compressed hashing."""
 
-from dataclasses import KW_ONLY
-
 import numpy as np
 
 from ..parts.affinities import squared_distances
@@ -45,7 +43,6 @@ class CompressedHash(AnchorHasher):
     """
 
     n_bits: int = 64
-    _: KW_ONLY
     n_base: int | None = None
     n_neighbors: int | None = None
     base: str = "kmeans"

@@ -1,7 +1,5 @@
 """Gaussian mixture embedding."""
 
-from dataclasses import KW_ONLY
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -72,7 +70,6 @@ class Gemb(RowTransformer):
     """
 
     n_gaussians: int = checked(32, check_integer, 2, 1024)
-    _: KW_ONLY
     alpha: float = checked(0.15, check_number, 0, 1, above=True)
     variance: float = checked(0.85, check_number, 0, 1, above=True)
     max_components: int | None = checked(128, check_integer, unless=[None])

@@ -1,6 +1,5 @@
 """Inductive manifold hashing."""
 
-from dataclasses import KW_ONLY
 from functools import partial
 from typing import Any
 
@@ -87,7 +86,6 @@ class IMH(AnchorHasher):
     """
 
     n_bits: int = 64
-    _: KW_ONLY
     n_base: int | None = None
     n_neighbors: int = checked(5, check_integer)
     embedding: Any = "tsne"

@@ -1,7 +1,5 @@
 """Iterative quantisation."""
 
-from dataclasses import KW_ONLY
-
 import numpy as np
 
 from .._runtime.checks import check_integer
@@ -46,7 +44,6 @@ class ITQ(LinearHasher):
     """
 
     n_bits: int = 64
-    _: KW_ONLY
     n_iter: int = checked(50, check_integer, 0)
     max_samples: int | None = 20_000
     random_state: Seed = None

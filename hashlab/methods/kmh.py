@@ -1,7 +1,5 @@
 """K-means hashing."""
 
-from dataclasses import KW_ONLY
-
 import numpy as np
 
 from .._runtime.checks import check_integer, check_number
@@ -55,7 +53,6 @@ class KMH(Hasher):
     """
 
     n_bits: int = 64
-    _: KW_ONLY
     bits_per_subspace: int = checked(4, check_integer, 1, 8)
     affinity_weight: float = checked(10.0, check_number)
     n_iter: int = checked(50, check_integer)

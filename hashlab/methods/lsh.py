@@ -1,7 +1,5 @@
 """Locality-sensitive hashing by random hyperplanes."""
 
-from dataclasses import KW_ONLY
-
 import numpy as np
 
 from .base import LinearHasher, Seed, estimator
@@ -41,7 +39,6 @@ class LSH(LinearHasher):
     """
 
     n_bits: int = 64
-    _: KW_ONLY
     center: bool = True
     max_samples: int | None = 20_000
     random_state: Seed = None

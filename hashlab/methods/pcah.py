@@ -1,7 +1,5 @@
 """PCA hashing."""
 
-from dataclasses import KW_ONLY
-
 import numpy as np
 
 from ..parts.pca import check_enough_features, pad_columns, principal_axes
@@ -39,7 +37,6 @@ class PCAH(LinearHasher):
     """
 
     n_bits: int = 64
-    _: KW_ONLY
     max_samples: int | None = 100_000
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:

@@ -13,6 +13,7 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import get_tags
 
+from .._runtime.threads import serial_blas
 from .agh import AGH
 from .atlas import AtlasHash
 from .ba import BA
@@ -190,4 +191,5 @@ def is_supervised(model: Any) -> bool:
 
 def fit_fairly(model: Any, X: Any, labels: Any) -> Any:
     """Fit a model, showing it the labels only if it is supervised."""
-    return model.fit(X, labels) if is_supervised(model) else model.fit(X)
+    with serial_blas:  # for steps that are not ours, too
+        return model.fit(X, labels) if is_supervised(model) else model.fit(X)

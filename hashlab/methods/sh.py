@@ -1,7 +1,5 @@
 """Spectral hashing."""
 
-from dataclasses import KW_ONLY
-
 import numpy as np
 
 from ..parts.pca import principal_axes
@@ -41,7 +39,6 @@ class SH(Hasher):
     """
 
     n_bits: int = 64
-    _: KW_ONLY
     max_samples: int | None = 100_000
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:

@@ -1,7 +1,5 @@
 """Spherical hashing."""
 
-from dataclasses import KW_ONLY
-
 import numpy as np
 
 from .._runtime.checks import check_integer
@@ -45,7 +43,6 @@ class SpH(Hasher):
     """
 
     n_bits: int = 64
-    _: KW_ONLY
     max_iter: int = checked(200, check_integer)
     max_samples: int | None = 10_000
     random_state: Seed = None

@@ -1,7 +1,5 @@
 """Self-taught hashing."""
 
-from dataclasses import KW_ONLY
-
 import numpy as np
 
 from .._runtime.checks import check_integer, check_number
@@ -49,7 +47,6 @@ class STH(LinearHasher):
     """
 
     n_bits: int = 64
-    _: KW_ONLY
     n_neighbors: int = checked(25, check_integer)
     C: float = checked(1.0, check_number, above=True)
     max_samples: int | None = 10_000

@@ -1,6 +1,5 @@
 """Weighted Hamming ranking."""
 
-from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -53,7 +52,6 @@ class WhRank(BaseEstimator):
     """
 
     model: Any
-    _: KW_ONLY
     n_neighbors: int = 20
     max_samples: int = 20_000
     random_state: Seed = None

@@ -19,10 +19,11 @@ class Protocol(NamedTuple):
     n_train: int | None = None
     metric: str = "euclidean"
     standardize: bool = False
-    ranking: str = ""
-    radius: int | None = None
     n_among_items: int = 0  # queries that are in the database too
     n_left_out: int = 0  # queries with nothing relevant
+    unprepared: bool = False  # the model was not fitted by the split, and takes rows as they come
+    ranking: str = ""
+    radius: int | None = None
     seeds: tuple[int, ...] = ()
 
     @property
@@ -34,7 +35,8 @@ class Protocol(NamedTuple):
         elif self.split:
             queries = f"{self.n_queries:,} held-out queries"
         if self.n_left_out or self.relevant == SHARED_LABEL:
-            queries += f" ({self.n_left_out or 'any'} with nothing relevant left out)"
+            count = self.n_left_out if self.n_left_out and len(self.seeds) < 2 else "any"
+            queries += f" ({count} with nothing relevant left out)"
         clauses = [
             self.data,
             f"{self.split} split: " * bool(self.split)
@@ -42,6 +44,7 @@ class Protocol(NamedTuple):
             self.n_train and f"a training set of {self.n_train:,}",
             self.standardize and "columns standardised",
             self.metric == "cosine" and "rows at unit length",
+            self.unprepared and "the model was fitted to raw rows instead",
             f"relevant: {self.relevant}",
             "tie-aware mAP over the whole database",
         ]

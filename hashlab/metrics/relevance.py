@@ -83,7 +83,9 @@ class Relevance:
         if self.classes.ndim == 1:
             self.rule, shared = "the same label", np.isin(self.wanted, self.classes)
         else:
-            self.rule, shared = SHARED_LABEL, self.wanted & np.bitwise_or.reduce(self.classes)
+            self.rule = SHARED_LABEL
+            shared = (self.wanted & np.bitwise_or.reduce(self.classes)).any(axis=1)
+        self.n_left_out = int(np.count_nonzero(~shared))
         if not shared.any():
             raise ValueError(
                 "No query shares a label with any item. The first of each are "

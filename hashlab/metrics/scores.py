@@ -119,10 +119,9 @@ class Scores:
     def protocol(self) -> str:
         """How the scores were measured, in words."""
         sizes = len(self.counts), int(self.counts[0].sum())
-        record = (self.setting or Protocol(*sizes, self.relevance, self.k))._replace(
-            k=self.k, ranking=self.ranking, radius=self.radius,
-            n_left_out=len(self.counts) - len(self._judged[0]),
-        )  # fmt: skip
+        left_out = len(self.counts) - len(self._judged[0])
+        record = self.setting or Protocol(*sizes, self.relevance, self.k, n_left_out=left_out)
+        record = record._replace(k=self.k, ranking=self.ranking, radius=self.radius)
         return str(record._replace(n_neighbors=0) if self.neighbor_recall is None else record)
 
     def to_dict(self) -> dict[str, float]:

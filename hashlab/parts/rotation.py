@@ -1,6 +1,7 @@
 """The rotation of iterative quantisation."""
 
 import numpy as np
+from scipy.linalg import polar
 
 from .._runtime.jit import kernel
 from .._runtime.simd import lanes_above, load, lowest_bit, splat
@@ -10,12 +11,6 @@ from .pca import principal_axes
 from .products import WIDTH, matmul
 
 
-def polar(matrix: np.ndarray) -> np.ndarray:
-    """Return the nearest matrix with orthonormal rows or columns."""
-    left, _, right = np.linalg.svd(matrix, full_matrices=False)
-    return left @ right
-
-
 @stage
 def learn_rotation(V: np.ndarray, n_bits: int, n_iter: int, seed: int) -> np.ndarray:
     """Minimise ``|sign(V R) - V R|`` over R of shape (d, n_bits) with orthonormal rows.
@@ -23,7 +18,7 @@ def learn_rotation(V: np.ndarray, n_bits: int, n_iter: int, seed: int) -> np.nda
     V is centred float32, of shape (n, d). With d below `n_bits`, R spreads the d directions over
     more bits.
     """
-    rotation = polar(np.random.default_rng(seed).standard_normal((V.shape[1], n_bits)))
+    rotation = polar(np.random.default_rng(seed).standard_normal((V.shape[1], n_bits)))[0]
     V = np.ascontiguousarray(V, np.float32)
     # Zero columns fill the last vector; their bits never flip.
     padded = np.zeros((V.shape[1], -(-n_bits // WIDTH) * WIDTH), np.float32)
@@ -37,7 +32,7 @@ def learn_rotation(V: np.ndarray, n_bits: int, n_iter: int, seed: int) -> np.nda
         matmul(V, padded, out=values)
         if not _follow_flips(V, values, bits, correlation):
             break
-        rotation = polar(correlation.T)
+        rotation = polar(correlation.T)[0]
     return rotation.astype(np.float32)
 
 

@@ -16,8 +16,8 @@ _REGION = 0.3
 _REGION_SOFTNESS, _RANK_SOFTNESS = 0.3, 0.03
 # A neighbour that this share of the items outranks counts as lost, and pulls no harder.
 _LOST = 0.05
-# Makes the two losses pull about equally at a balance of one half.
-_REGION_WEIGHT = 0.78
+# At a balance of one half, more weight than this gains under half a point of mAP, and costs recall.
+_REGION_WEIGHT = 0.8
 
 
 @stage

@@ -19,6 +19,7 @@ from .._runtime.outputs import write_report
 from ..data.dataset import Dataset
 from ..data.readers.choices import Choices
 from ..data.reading import read
+from ..experiments.splits import Split
 from ..experiments.sweeps import EXACT, sweep
 from ..methods.registry import defaults_for
 from ..parts.features import sample_rows
@@ -108,6 +109,8 @@ def compare(
     -------
     comparison : Comparison
     """
+    if isinstance(data, Split):
+        raise TypeError("compare draws its own splits. To score a Split, pass it to sweep.")
     data = data if isinstance(data, Dataset) else read(data, metric=metric)
     data = replace(data, metric=metric or data.metric)
     command = _index_command(data, standardize)
@@ -121,7 +124,10 @@ def compare(
     options = defaults_for(methods, len(data)) | {"standardize": standardize} | options
     options.setdefault("k", int(np.clip(len(data) // 20, 10, 1000)))
     table = sweep(data, [EXACT, *methods], n_bits=n_bits, **options)
-    labelled = all(part.labels is not None for part in (data, data.query_set or data))
+    labelled = options.get("relevance") != "neighbors"
+    labelled &= all(
+        part.labels is not None for part in (data, data.own_parts().get("queries", data))
+    )
     lines = _recommend(table, labelled, options["k"], len(data), command)
     lines.append("" if standardize else data.dominant_column())
     return Comparison(data.name, table, "\n".join(filter(None, lines)))

@@ -10,6 +10,7 @@ from sklearn.preprocessing import Normalizer, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 from ..methods.base import RowTransformer
+from ..methods.gemb import Gemb
 from ..methods.registry import METHODS
 from ..methods.whrank import WhRank
 from .mapped import Mapped
@@ -25,7 +26,7 @@ def model_to_plain(model: Any) -> dict[str, Any]:
     check_is_fitted(model)
     if isinstance(model, WhRank):
         model_to_plain(model.model)
-    elif not type(model).__module__.startswith(("hashlab.", "sklearn.")):
+    elif isinstance(model, RowTransformer) and not type(model).__module__.startswith("hashlab."):
         _check_round_trip(model, plain)
     return plain
 
@@ -62,6 +63,8 @@ def _plain(value: Any) -> Any:
         value = value.item()
     if value is None or isinstance(value, str | int | float):
         return value
+    if isinstance(value, np.random.RandomState | np.random.Generator):
+        return None  # it matters only to a fit, and the fit is done
     if type(value) in (np.ndarray, np.memmap):
         is_text = value.ndim == 1 and all(isinstance(entry, str) for entry in value)
         if value.dtype.kind in "fiub" or is_text:
@@ -90,28 +93,26 @@ def _plain_estimator(model: Any) -> dict[str, Any]:
             "known with hashlab.register."
         )
     params, state = model.get_params(deep=False), dict[str, Any]()
-    # What is left out here matters only to a fit, or else the round trip will show it.
-    for key, value in vars(model).items():
+    for key, value in (vars(model) | params).items():
+        place = params if key in params else state
         try:
-            state |= {} if key in params else {key: _plain(value)}
+            place[key] = _plain(value)
         except TypeError as error:
-            if key.endswith("_") or name.startswith("sklearn."):
+            # What a hasher needs only for its fit can go, as the round trip would show a loss.
+            if key.endswith("_") or not isinstance(model, RowTransformer):
                 raise TypeError(f"{kind.__name__}.{key}: {error}") from None
-    for key, value in params.items():
-        params[key] = None if key == "random_state" else repr(value)
-        with suppress(TypeError):
-            params[key] = _plain(value)
+            params |= {key: repr(value)} if key in params else {}
     return {"$model": name, "params": params, "state": state}
 
 
 def _class_named(name: str) -> Any:
     if name.startswith("sklearn."):
         return _scikit_learn().get(name.removeprefix("sklearn."))
-    kinds = [WhRank]
-    for method in METHODS.values():
-        model = method.make()
-        kinds += [type(step) for _, step in getattr(model, "steps", [("", model)])]
-    return next((kind for kind in kinds if kind.__name__ == name), None)
+    for make in (WhRank, Gemb, *(method.make for method in METHODS.values())):
+        with suppress(Exception):  # one broken factory must not stop all saving
+            if (kind := make if isinstance(make, type) else type(make())).__name__ == name:
+                return kind
+    return None
 
 
 @cache
@@ -123,13 +124,11 @@ def _scikit_learn() -> dict[str, type]:
 
 def _check_round_trip(model: Any, plain: dict[str, Any]) -> None:
     """Raise unless a user's model gives some random rows the same output once it is loaded."""
-    rows = np.random.default_rng(0).standard_normal((64, getattr(model, "n_features_in_", 0)))
-    if isinstance(model, RowTransformer):
-        rows = model.mean_ + model.scale_ * rows / rows.shape[1] ** 0.5
+    width = model.n_features_in_
+    rows = model.mean_ + np.random.default_rng(0).normal(0, model.scale_ / width**0.5, (64, width))
+    cause = "other codes"
     try:
-        loaded = model_from_plain(plain)
-        cause = "other codes"
-        if not rows.size or np.array_equal(loaded.transform(rows), model.transform(rows)):
+        if np.array_equal(model_from_plain(plain).transform(rows), model.transform(rows)):
             return
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"

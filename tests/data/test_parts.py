@@ -54,7 +54,7 @@ def test_the_other_parts_follow_a_choice_and_queries_can_be_ignored(blobs, tmp_p
     data = hl.read(tmp_path / "a.npz", features="vdatabase")
     assert np.array_equal(np.vstack([data.queries, data.features]), -X)
     assert "40 queries" in data.summary()
-    assert hl.read(tmp_path / "a.npz", label="none").query_set.labels is None
+    assert hl.read(tmp_path / "a.npz", label="none").own_parts()["queries"].labels is None
     np.savez(tmp_path / "b.npz", train=X[40:], test=X[:40])
     assert hl.read(tmp_path / "b.npz", ignore="test").queries is None
     assert len(hl.read(tmp_path / "b.npz", features="test")) == 40
@@ -69,7 +69,7 @@ def test_unsplit_arrays_and_saved_codes(blobs, rng, tmp_path):
         np.save(tmp_path / f"cifar0.8-{part}_binary.npy", np.sign(X[rows]))
         np.save(tmp_path / f"cifar0.8-{part}_label.npy", np.eye(6)[y[rows]])
     data = hl.read(tmp_path)
-    assert np.array_equal(np.r_[data.query_set.labels, data.labels], y)
+    assert np.array_equal(np.r_[data.own_parts()["queries"].labels, data.labels], y)
 
 
 @pytest.fixture
@@ -126,3 +126,42 @@ def test_a_faulty_list_is_never_read_as_vectors(photos, text, message):
     (photos / "list.txt").write_text(text)
     with pytest.raises(ValueError, match=message):
         hl.read(photos / "list.txt")
+
+
+def test_a_whole_set_comes_before_its_parts_and_a_doubt_is_asked_about(blobs, tmp_path):
+    (X, y), path = blobs, tmp_path / "a.npz"
+    np.savez(path, X=X, y=y, X_train=X[40:], y_train=y[40:], X_test=X[:40], train=[1], test=[2])
+    assert (len(hl.read(path)), hl.read(path).queries) == (240, None)
+    np.savez(path, train_x=X[40:], train_y=y[40:], query_x=X[:10], test_x=X[:40])
+    with pytest.raises(ValueError, match="both 'query_x', 'test_x'"):
+        hl.read(path)
+    assert len(hl.read(path, ignore="test_x").queries) == 10
+    np.savez(path, XDatabase=X[40:], YDatabase=X[40:] > 0, XTest=X[:40], YTest=X[:40] > 0)
+    assert hl.read(path).labels is None  # Y is text here
+
+
+@pytest.mark.parametrize("ignore", ["test", "I_te"])
+def test_ignoring_the_queries_leaves_the_database_with_its_labels(ignore, blobs, tmp_path):
+    X, y = blobs
+    np.savez(tmp_path / "a.npz", I_tr=X[40:], L_tr=y[40:], I_te=X[:40], L_te=y[:40])
+    data = hl.read(tmp_path / "a.npz", ignore=ignore)
+    assert (data.queries, data.labels.tolist()) == (None, y[40:].tolist())
+
+
+def test_all_parts_of_a_matlab_file_are_turned_alike_and_may_mark_with_minus_one(blobs, tmp_path):
+    X, signs = blobs[0], 2 * np.eye(6)[blobs[1]] - 1
+    arrays = {"I_tr": X[24:].T, "L_tr": signs[24:].T, "I_te": X[:24].T, "L_te": signs[:24].T}
+    savemat(tmp_path / "a.mat", arrays)
+    queries = hl.split(hl.read(tmp_path / "a.mat")).queries
+    assert np.array_equal(np.c_[queries.features, queries.labels], np.c_[blobs][:24])
+
+
+def test_other_lists_are_read_by_their_names_or_refused(lists):
+    folder = lists[0]
+    path = (folder / "database.txt").rename(folder / "retrieval.txt")
+    assert len(hl.read(folder, "pixels")) == 40  # a folder of pictures, as any other
+    assert len(hl.read(path, "pixels").train) == 20
+    (folder / "test.txt").write_text("down/01.png\n")
+    with pytest.raises(ValueError, match=r"test\.txt, line 1"):
+        hl.read(path, "pixels")
+    assert hl.read(path, "pixels", ignore="test").queries is None

@@ -90,6 +90,8 @@ def test_cosine_changes_the_fit_and_never_leaves_a_bare_model_that_takes_raw_row
     assert cosine.score(cosine.fit(given)).map > 0.6
     assert not hasattr(given, "weights_")
     assert plain.score(plain.fit(given)).map < 0.3
+    assert "fitted to raw rows" in cosine.score(given).protocol
+    assert "raw rows" not in cosine.score(cosine.fit(given)).protocol
 
 
 def test_real_values_can_be_ranked_in_place_of_bits(digits):

@@ -62,8 +62,8 @@ def test_a_split_by_hand_is_swept_as_it_is_and_a_seed_changes_only_the_fit(data)
 
 
 def test_no_fit_sees_a_query_and_the_protocol_tells_of_those_among_the_items(data):
-    split = hl.Split(data.take(slice(40)), data)
-    assert split.train.ids.tolist() == list(range(40, 240))
+    split = hl.Split(hl.Dataset(data.features[200:], data.labels[200:]), data)
+    assert split.train.ids.tolist() == list(range(200))
     assert "40 queries (40 of them among the items)" in split.protocol
     with pytest.raises(ValueError, match="Every training item is a query"):
         hl.Split(data, data)
@@ -127,3 +127,22 @@ def test_a_label_matrix_survives_an_index_and_fills_the_dashboard(tagged, tmp_pa
     assert page.state.workspace.exact_map() == pytest.approx(split.score_exact().map)
     assert "a shared label" in page.results._protocol.html
     assert len(hl.plots.scatter_map(tagged.features[:, :2], tagged.labels).data[0].x) == 600
+
+
+def test_each_part_counts_in_its_own_role_for_the_store(data):
+    a, b = data.take(slice(120)), data.take(slice(120, None))
+    assert hl.Split(a, b, k=20).digest() != hl.Split(a, a, b, k=20).digest()
+
+
+def test_a_sweep_tells_of_queries_with_nothing_relevant(data):
+    split = hl.Split(data.take(slice(60)), data.take(np.flatnonzero(data.labels > 0)[50:]))
+    assert "(10 with nothing relevant left out)" in hl.sweep(split, "ITQ", seeds=1)["protocol"][0]
+
+
+def test_classes_may_come_as_sets_or_titled_columns_and_must_agree(blobs):
+    X = blobs[0][:4]
+    data = hl.Dataset(X, [{"sea"}, {"sky", "sea"}, set(), {"sky"}])
+    assert [*map(data.label_name, range(4))] == ["sea", "sea, sky", "", "sky"]
+    other = hl.Dataset(-X, pd.DataFrame(data.labels, columns=["sky", "sea"]))
+    with pytest.raises(ValueError, match="another order"):
+        hl.Split(other, data)

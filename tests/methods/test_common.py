@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV
@@ -18,6 +19,7 @@ from threadpoolctl import threadpool_info
 import hashlab as hl
 from hashlab.lab.views.controls import method_chips
 from hashlab.methods import registry
+from hashlab.methods.base import estimator
 from hashlab.methods.registry import METHODS, Method, fit_fairly, is_supervised, parameter_paths
 
 HASHERS = [name for name, method in METHODS.items() if method.family != "Gemb"]
@@ -172,20 +174,20 @@ def test_grid_search(digits):
     assert search.best_params_ == {"itq__n_bits": 32}
 
 
-@every_method
+@pytest.mark.parametrize("method", [*HASHERS, "Gemb + ITQ", make_pipeline(PCA(50), hl.IMH())])
 def test_a_seed_gives_the_same_codes_with_one_thread_or_many(method, mnist):
-    X, y, values = mnist.database.features[:1500], mnist.database.labels[:1500], []
+    X, y, models = mnist.database.features[:1500], mnist.database.labels[:1500], []
     try:
         for n_threads in (1, 3):
             hl.set_threads(n_threads)
             # In a thread of its own, as the dashboard fits.
             with ThreadPoolExecutor(1) as pool:
                 model = pool.submit(fit_fairly, quick(method, 32), X, y).result()
-            values.append(hl.project(model, X))
+            models.append(model)
         assert {library["num_threads"] for library in threadpool_info()} == {3}
     finally:
         hl.set_threads(None)
-    assert np.array_equal(*values)
+    assert np.array_equal(*(hl.project(model, X) for model in models))
 
 
 def test_an_entry_in_the_registry_is_all_that_a_new_method_needs(blobs, monkeypatch, tmp_path):
@@ -198,3 +200,16 @@ def test_an_entry_in_the_registry_is_all_that_a_new_method_needs(blobs, monkeypa
     state = hl.lab.Dashboard(hl.Dataset(*blobs)).state
     assert re.search("Newcomers.*Novel.*Fresh planes", method_chips(state).html, re.S)
     assert [name for name, method in METHODS.items() if method.supervised] == ["IMH-supervised"]
+
+
+def test_a_subclass_keeps_its_parents_parameters_and_limits(blobs):
+    @estimator
+    class Derived(hl.ITQ):
+        max_samples: int = 50
+        twist: float = 1
+
+    assert Derived(8, twist=2).get_params() == hl.ITQ(8, max_samples=50).get_params() | {"twist": 2}
+    with pytest.raises(ValueError, match=r"n_iter .* got -1"):
+        Derived(n_iter=-1).fit(blobs[0])
+    with pytest.raises(TypeError, match="positional"):
+        hl.ITQ(8, 5)

@@ -16,6 +16,9 @@ HASHER = """
 import numpy as np
 import hashlab as hl
 import helpers
+from typing import NamedTuple
+class Size(NamedTuple):
+    value: int
 SIGN = {sign}
 def planes(n, m, rng):
     return rng.standard_normal((n, m))[:, ::{step}]
@@ -23,12 +26,19 @@ class Mine(hl.Hasher):
     WIDTH = {width}
     def __init__(self, n_bits=16, *, random_state=None):
         self.n_bits, self.random_state = n_bits, random_state
+    @classmethod
+    def width(cls):
+        return Size(cls.WIDTH).value
     def _fit(self, X, y, rng):
-        self.w_ = planes(self.WIDTH, self.n_bits, rng)
+        try:
+            import a_package_that_is_missing
+        except ImportError:
+            from late import extra
+        self.w_ = planes(self.width(), self.n_bits, rng) + extra.OFFSET
     def _project(self, X):
         return SIGN * helpers.bend(X[:, : self.WIDTH]) @ self.w_ + {shift}
 """
-PLAIN = {"sign": 1, "step": 1, "width": 24, "shift": 0, "bend": "X"}
+PLAIN = {"sign": 1, "step": 1, "width": 24, "shift": 0, "bend": "X", "offset": 0}
 
 
 @pytest.fixture
@@ -40,7 +50,9 @@ def load(tmp_path, monkeypatch):
     def load(reload=True, **edits):
         (tmp_path / "mine.py").write_text(HASHER.format(**PLAIN | edits))
         (tmp_path / "helpers.py").write_text("bend = lambda X: {bend}".format(**PLAIN | edits))
-        for name in ("mine", "helpers") * reload:
+        (tmp_path / "late").mkdir(exist_ok=True)
+        (tmp_path / "late/extra.py").write_text("OFFSET = {offset}".format(**PLAIN | edits))
+        for name in ("mine", "helpers", "late", "late.extra") * reload:
             sys.modules.pop(name, None)
         importlib.invalidate_caches()
         return importlib.import_module("mine").Mine()
@@ -50,7 +62,8 @@ def load(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "edit", [{"sign": 0}, {"step": -1}, {"width": 3}, {"shift": 1}, {"bend": "abs(X)"}]
+    "edit",
+    [{"sign": 0}, {"step": -1}, {"width": 3}, {"shift": 1}, {"bend": "abs(X)"}, {"offset": 1}],
 )
 def test_a_hasher_is_known_by_all_the_code_that_is_loaded(load, edit):
     first = Store().path_of(load())
@@ -77,7 +90,6 @@ def test_closures_count_and_what_cannot_be_looked_into_is_never_stored():
     values = [scaled(1), scaled(2), partial(scaled, 1), partial(scaled, 2), np.sin, np.cos]
     assert len({*map(Store().path_of, values)} - {None}) == 6
     assert Store().path_of(scaled(threading.Lock())) is None
-    assert Store().path_of(hl.ITQ(random_state=np.random.default_rng())) is None
 
 
 def test_other_code_of_hashlab_is_not_trusted(monkeypatch):
@@ -117,3 +129,12 @@ def test_everything_works_without_a_place_to_write(blobs, photos, tmp_path, monk
         view.job.finish()
     assert page.state.message == ""
     assert page.compare.table["map"][0] > 0.5
+
+
+def test_an_installed_hasher_is_not_trusted_by_its_version(load):
+    def installed(**edits):
+        model = load(**edits)
+        vars(sys.modules["mine"]).update(__version__="1.0", __file__="/site-packages/mine.py")
+        return Store().path_of(model)
+
+    assert installed() == installed() != installed(sign=0)

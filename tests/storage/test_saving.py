@@ -13,7 +13,7 @@ from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.manifold import Isomap
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import hashlab as hl
 from hashlab.methods.registry import METHODS, Method, fit_fairly
@@ -170,3 +170,13 @@ def test_what_would_not_load_right_is_refused_when_saving(keep, message, saved, 
     with pytest.raises(TypeError, match=message):
         hl.save(Nesting(inner=PCA(5), keep=keep).fit(blobs[0]), saved)
     assert saved.read_bytes() == before
+
+
+def test_a_step_that_holds_a_function_is_refused_and_a_broken_factory_stops_nothing(
+    blobs, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(METHODS, "Broken", Method(lambda: 1 / 0))
+    monkeypatch.setitem(METHODS, "Nesting", Method(Nesting))
+    hl.save(Nesting(inner=PCA(5)).fit(blobs[0]), tmp_path / "model")
+    with pytest.raises(TypeError, match=r"FunctionTransformer\.func"):
+        hl.save(make_pipeline(FunctionTransformer(abs), hl.ITQ()).fit(blobs[0]), tmp_path / "model")

@@ -15,7 +15,7 @@ from ..dataset import Dataset
 from .choices import Choices, ambiguous, find, is_none, likely, listed, plain
 from .limits import check_claimed_size
 from .matrices import as_column, with_numbered_columns
-from .parts import own_parts
+from .parts import PLAIN_NAMES, own_parts
 
 _METRICS = {"euclidean": "euclidean", "l2": "euclidean", "angular": "cosine", "cosine": "cosine"}
 
@@ -154,17 +154,22 @@ def assemble(
     is_benchmark: bool = False,
 ) -> Dataset:  # fmt: skip
     """Make a data set of named arrays, with the queries and the training set that they hold."""
-    if not (parts := own_parts(entries, choices)):
+    if not (parts := own_parts(entries, choices, path)):
         return _one_part(entries, path, choices, matlab, True)
     main, others = parts.pop("database"), dict[str, Any]()
-    for part, roles in parts.items():
-        by_number = {role: c for role, c in choices.given().items() if str(c).isdecimal()}
-        own = Choices(ignore=[*filter(str.isdecimal, choices.ignore)]).over(by_number | roles)
-        others[part] = _one_part({n: entries[n] for n in roles.values()}, path, own, matlab, False)
     taken = {name for roles in parts.values() for name in roles.values()}
     rest = {name: entry for name, entry in entries.items() if name not in taken}
-    is_known = is_benchmark or "neighbors" in entries
-    data = _one_part(rest, path, Choices().over(choices.given() | main), matlab, not is_known)
+    ignore = [name for name in choices.ignore if name in rest or name not in PLAIN_NAMES.values()]
+    own = replace(choices, ignore=ignore, **main)  # type: ignore[arg-type]
+    data = _one_part(rest, path, own, matlab, not is_benchmark and "neighbors" not in entries)
+    by_number = {role: c for role, c in choices.given().items() if str(c).isdecimal()}
+    for part, roles in parts.items():
+        arrays = {name: entries[name] for name in roles.values()}
+        if len(data) != entries[main["features"]].shape[0]:  # the items stand in columns
+            turned = arrays[roles["features"]].read().T
+            arrays[roles["features"]] = Entry(turned.shape, turned.view)
+        own = Choices(ignore=[*filter(str.isdecimal, ignore)]).over(by_number | roles)
+        others[part] = _one_part(arrays, path, own, False, False)
     return replace(data, **others)
 
 

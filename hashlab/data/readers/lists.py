@@ -4,43 +4,38 @@ import re
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from ..._runtime.checks import check_label_matrix
 from ..._runtime.files import open_text
 from ..dataset import Dataset
 from ..images import IMAGE_SUFFIXES, ImageFiles
-from .matrices import as_column
+from .choices import Choices
+from .parts import own_parts
 
 _ENDINGS = "|".join(suffix[1:] for suffix in IMAGE_SUFFIXES)
-_LINE = re.compile(rf'"?(.+?\.(?:{_ENDINGS}))"?[\s,;]+([\d\s,;]+)', re.IGNORECASE)
-_PARTS = {"database": "database", "train": "train", "test": "queries", "query": "queries"}
+_LINE = re.compile(rf'"?(.+?\.(?:{_ENDINGS}))"?[\s,;]+((?:[\d\s,;\[\]]|\.0+\b)+)', re.IGNORECASE)
+_WHOLE = re.compile(r"(\d+)(?:\.0+)?")
 
 
 def is_list(path: Path) -> bool:
     """Tell a list from a table of vectors with names: it has one class number, or only 0 and 1."""
     with open_text(path) as file:
         matches = filter(None, (_LINE.fullmatch(line.strip()) for line in islice(file, 50)))
-        rows = [re.findall(r"\d+", match[2]) for match in matches]
+        rows = [_WHOLE.findall(match[2]) for match in matches]
     return bool(rows) and all(len(row) == 1 or {*row} <= {"0", "1"} for row in rows)
 
 
-def lists_in(folder: Path) -> dict[str, Path]:
-    """Return a folder's lists by part, if it has queries and something to search among."""
-    texts = {path.stem.lower(): path for path in folder.glob("*.[tT][xX][tT]")}
-    found = {_PARTS[name]: texts[name] for name in _PARTS if name in texts and is_list(texts[name])}
-    if "database" not in found and "train" in found:
-        found["database"] = found.pop("train")
-    return found if {"database", "queries"} <= set(found) else {}
-
-
-def read_lists(path: Path) -> Dataset:
+def read_lists(path: Path, choices: Choices) -> Dataset:
     """Read a list. That of a database brings the queries and the training set beside it."""
-    lists = lists_in(path.parent)
+    files = {file.stem: file for file in path.parent.glob("*.[tT][xX][tT]")}
+    parts = own_parts(files, choices, path)
+    lists = {part: files[roles["features"]] for part, roles in parts.items()}
     if lists.pop("database", None) != path:
         return _read_list(path)
-    return replace(_read_list(path), **{part: _read_list(file) for part, file in lists.items()})  # type: ignore[arg-type]
+    others: Any = {part: _read_list(file) for part, file in lists.items()}
+    return replace(_read_list(path), **others)
 
 
 def _read_list(path: Path) -> Dataset:
@@ -48,7 +43,7 @@ def _read_list(path: Path) -> Dataset:
     with open_text(path) as file:
         for number, line in enumerate(map(str.strip, file), 1):
             match = _LINE.fullmatch(line)
-            values = match[2].replace(",", " ").replace(";", " ").split() if match else []
+            values = _WHOLE.findall(match[2]) if match else []
             if match and len(values) == len(rows[0] if rows else values):
                 names.append(match[1].replace("\\", "/"))
                 rows.append(values)
@@ -57,9 +52,9 @@ def _read_list(path: Path) -> Dataset:
                 raise ValueError(f"{path}, line {number}: expected a picture's path and {wanted}.")
             else:
                 n_titles += bool(line.strip(",; \t"))
-    labels = as_column(np.array(rows, np.int64)) if len(rows[0]) == 1 else np.array(rows, np.uint8)
-    if labels.ndim == 2:
-        check_label_matrix(labels)
+    if not rows:
+        raise ValueError(f"{path} lists no pictures.")
+    labels = np.array(rows, np.int64)
     here = path.absolute().parent
     roots = (here, here.parent, *sorted(filter(Path.is_dir, here.iterdir())))
     root = next((root for root in roots if any((root / n).is_file() for n in names[:20])), None)

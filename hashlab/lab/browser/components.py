@@ -19,7 +19,9 @@ def is_served() -> bool:
 
 
 class Component(JSComponent):
-    """A piece of the page in its own style."""
+    """A piece of the page in its own style. While `busy`, what it shows is out of date."""
+
+    busy = param.Boolean(False)
 
     _stylesheets: ClassVar = [STYLE]
     _debounce: ClassVar = 0  # Panel waits 50 ms for more changes; ours report only on release
@@ -29,15 +31,7 @@ class Component(JSComponent):
         super().__init__(**{"margin": 0} | params)
 
 
-class Pane(Component):
-    """A component that shows something computed. While `busy`, that is out of date, and dimmed."""
-
-    busy = param.Boolean(False)
-
-    __abstract = True
-
-
-class Html(Pane):
+class Html(Component):
     """HTML that the server has escaped. Pressing an element with ``data-key`` sets `pressed`."""
 
     html = param.String("")
@@ -51,7 +45,7 @@ class Html(Pane):
         self.pressed = str(data)
 
 
-class Drawing(Pane):
+class Drawing(Component):
     """A figure that fills its place. `drawing` is a Plotly figure as JSON."""
 
     drawing = param.String("")

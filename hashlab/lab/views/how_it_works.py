@@ -188,20 +188,16 @@ class GembView(View):
         workspace, settings, query = self.state.workspace, self.state.settings(), self.state.query()
         method = first_of("Gemb")
 
-        def draw() -> tuple[Any, Any, str]:
-            gemb, alpha = workspace.bare_model(method, settings)[0], settings["alpha"]
-            sides = query.data.features, mapped_features(workspace)
-            own, everyone = (gemb.predict_log_proba(workspace.prepared(X)) for X in sides)
-            return (
-                plots.posteriors.spec(own[0], alpha),
-                plots.posterior_histogram.spec(everyone, alpha),
-                f"{method}: mAP {workspace.run(method, settings).scores.map:.3f}",
-            )
+        def compute() -> tuple[Any, ...]:
+            gemb = workspace.bare_model(method, settings)[0]
+            sides = map(workspace.prepared, [query.data.features, mapped_features(workspace)])
+            return workspace.run(method, settings).scores.map, *map(gemb.predict_log_proba, sides)
 
-        own, everyone, self.score.html = await request.now(draw)
+        score, (own,), everyone = await request.now(compute)
+        self.score.html = f"{method}: mAP {score:.3f}"
         self._protocol.html = f"{escape(workspace.split.protocol_record.for_map)}."
-        self.own.draw(own)
-        self.everyone.draw(everyone)
+        self.own.draw(plots.posteriors.spec(own, settings["alpha"]))
+        self.everyone.draw(plots.posterior_histogram.spec(everyone, settings["alpha"]))
 
 
 class HealthView(View):

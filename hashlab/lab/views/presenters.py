@@ -1,7 +1,7 @@
 """What the dashboard and the notebook widgets both show, built from a workspace."""
 
 from collections.abc import AsyncIterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,20 +10,13 @@ from ... import plots
 from ...codes.packing import unpack
 from ...experiments.sweeps import EXACT
 from ...plots.pictures import Strip, Tile, render_strips, tile_of
+from ...plots.theme import Spec
 from ..compute.item_maps import base_features, class_names, map_of, mapped_rows
 from ..compute.jobs import Request
 from ..compute.settings import DEFAULT_METHODS
 from ..compute.workspace import Query, Workspace, settings_of
 
 N_RESULTS, N_MARKED = 18, 10
-
-
-class Curves(NamedTuple):
-    """A table of mAP along a slider, its figure, and how many points are still to come."""
-
-    table: pd.DataFrame
-    spec: dict[str, Any]
-    waiting: int
 
 
 def results_strip(
@@ -94,8 +87,8 @@ async def growing_curves(
     methods: Sequence[str],
     settings: dict[str, Any],
     axis: str,
-) -> AsyncIterator[Curves]:
-    """Yield the curves of mAP along one slider, each time with more of their points."""
+) -> AsyncIterator[tuple[pd.DataFrame, Spec, int]]:
+    """Yield the growing table of mAP along a slider, its figure, and how many points it lacks."""
     ladder = sorted(workspace.ladder(axis), key=lambda value: abs(np.log(value / settings[axis])))
     points = [
         (method, value)
@@ -108,7 +101,7 @@ async def growing_curves(
         if run := workspace.known_run(method, settings | {axis: value}):
             maps[method, value] = run.scores.map
 
-    def curves() -> Curves:
+    def curves() -> tuple[pd.DataFrame, Spec, int]:
         varies = {method: axis in settings_of(method, settings) for method in methods}
         rows = [(m, v if varies[m] else None, maps[m, v]) for m, v in points if (m, v) in maps]
         exact = workspace.known_exact_map()
@@ -120,7 +113,7 @@ async def growing_curves(
             spec["layout"][side] |= {"title": None, "fixedrange": True, "tickangle": 0}
         spec["layout"]["margin"] |= {"l": 2, "t": 2, "b": 2}
         spec["layout"]["font"]["size"] = 12
-        return Curves(table, spec, len(points) - len(maps) + (exact is None))
+        return table, spec, len(points) - len(maps) + (exact is None)
 
     yield curves()
     for method, value in [point for point in points if point not in maps]:

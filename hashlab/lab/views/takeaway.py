@@ -96,7 +96,7 @@ class TakeawayView(View):
         for spec in maps.values():
             spec["layout"]["showlegend"] = True
         drafts = growing_curves(request, workspace, methods, settings, state.axis)
-        curves = [draft.table async for draft in drafts][-1]
+        curves = [table async for table, _, _ in drafts][-1]
         figure = plots.curves.spec(curves, state.axis, mark=settings[state.axis])
         self._sections = [
             Section("Curves", "", {"mAP": figure}, curves.assign(protocol=protocol)),

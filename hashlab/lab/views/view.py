@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import panel as pn
 
-from ..browser.components import Pane, text
+from ..browser.components import Component, text
 from ..browser.scripts import STYLE
 from ..compute.jobs import Job, Request
 from .state import MODEL_INPUTS, RESULT_INPUTS, State
@@ -21,7 +21,7 @@ class View(pn.viewable.Viewer):
     inputs: ClassVar[tuple[str, ...]] = MODEL_INPUTS
     follows_results: ClassVar[bool] = False
     layout: Any
-    panes: list[Pane]
+    panes: list[Component]
 
     def __init__(self, state: State) -> None:
         super().__init__()
