@@ -34,7 +34,8 @@ class Gemb(RowTransformer):
         A cap on PCA's dimensions, as the cost grows with their square.
     ridge : float or str, default "auto"
         Added to the covariances' diagonals, as a share of the mean variance after PCA. "auto"
-        grows as the rows for each Gaussian become few.
+        grows as the rows for each Gaussian become few, to at most half the mean of the four
+        largest variances.
     absolute_ridge : float or None, default None
         A ridge in the features' own squared units (after `normalize`), in place of `ridge`. The
         authors use 1e-3.
@@ -119,11 +120,11 @@ class Gemb(RowTransformer):
         axes, variances = principal_axes(X, self.max_components or X.shape[1])
         total = np.einsum("ij,ij->i", X, X).mean(dtype=np.float64)
         kept = np.searchsorted(np.cumsum(variances), self.variance * total) + 2
-        self.axes_, mean_variance = np.ascontiguousarray(axes[:, :kept]), variances[:kept].mean()
+        self.axes_ = np.ascontiguousarray(axes[:, :kept])
         scores = product(X, self.axes_)
 
         # 2. A mixture of Gaussians with full covariances.
-        self.ridge_ = float(self._choose_ridge(mean_variance, *scores.shape))
+        self.ridge_ = float(self._choose_ridge(variances[:kept], len(X)))
         self.means_, self.whiteners_, self.log_heights_ = fit_mixture(
             scores, self.n_gaussians, self.ridge_, self.n_iter, draw_seed(rng)
         )
@@ -134,13 +135,14 @@ class Gemb(RowTransformer):
         sums = run_all(lambda rows: self._powered(scores[rows]).sum(axis=0), blocks)
         self.offset_ = np.sum(sums, axis=0) / len(X)
 
-    def _choose_ridge(self, mean_variance: float, n_rows: int, n_dims: int) -> float:
+    def _choose_ridge(self, variances: np.ndarray, n_rows: int) -> float:
         if self.absolute_ridge is not None:
             unit = 1 if self.unit_length_ else self.scale_
             return self.absolute_ridge / unit / unit
         if self.ridge != "auto":
-            return float(self.ridge) * mean_variance
-        return (0.2 + n_dims * self.n_gaussians / n_rows) * mean_variance
+            return float(self.ridge) * variances.mean()
+        wanted = (0.2 + len(variances) * self.n_gaussians / n_rows) * variances.mean()
+        return min(wanted, variances[:4].mean() / 2)  # a larger one makes all Gaussians merge
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
         return product((unit_length(X) if self.unit_length_ else X) - self.centre_, self.axes_)
