@@ -93,7 +93,8 @@ def curves(
         traces.append(
             style | hover | points | {"error_y": _spread(rows, y, style["line"]["color"])}
         )
-    along = axis(x, tickvals=ticks, ticktext=[f"{tick:g}" for tick in ticks])
+    texts = [f"{tick:g}" if tick % 1000 or not tick else f"{tick / 1000:g}k" for tick in ticks]
+    along = axis(x, tickvals=ticks, ticktext=texts)
     if ticks[0] > 0:
         along |= {"type": "log", "range": [np.log10(ticks[0]) - 0.06, np.log10(ticks[-1]) + 0.06]}
     band: Spec = {"type": "line", "x0": mark, "x1": mark, "yref": "paper", "y0": 0, "y1": 1}
