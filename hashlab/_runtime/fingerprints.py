@@ -89,9 +89,8 @@ class _Describer(pickle.Pickler):
                 held,
                 self._library(scope.get("__name__", "")) or [vars(value), _used(code, scope)],
             ]
-        if isinstance(value, type) and hasattr(
-            value, "_project"
-        ):  # an installed hasher may be edited all the same
+        # An installed hasher may be edited all the same.
+        if isinstance(value, type) and hasattr(value, "_project"):
             self._with_hashers.add(value.__module__.partition(".")[0])
         members = vars(value).items()
         own = {

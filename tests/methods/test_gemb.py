@@ -58,7 +58,7 @@ def test_beats_itq_on_5000_digits(mnist, n_bits):
 def test_few_rows_for_each_gaussian_do_not_merge_the_gaussians(mnist, n_rows):
     few = hl.Split(mnist.queries, mnist.database.take(slice(0, None, 4500 // n_rows)))
     model = few.fit(hl.make_model("Gemb + ITQ", n_bits=32, random_state=0))
-    assert few.score(model).map > 0.35  # merged, they score under 0.2
+    assert few.score(model).map > 0.35  # merged, they score about 0.2
 
 
 @pytest.mark.parametrize("n_gaussians", [2, 7, 128])
