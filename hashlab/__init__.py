@@ -30,4 +30,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted([*_listed, *_hashers()])
+    return sorted({*_listed, *_hashers()})

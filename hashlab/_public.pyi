@@ -14,8 +14,8 @@ from .codes.sharded import ShardedIndex as ShardedIndex
 from .data.dataset import Dataset as Dataset
 from .data.descriptors import describe as describe
 from .data.reading import read as read
+from .experiments.drawing import split as split
 from .experiments.splits import Split as Split
-from .experiments.splits import split as split
 from .experiments.sweeps import sweep as sweep
 from .index.building import build_index as build_index
 from .index.export import export as export
@@ -24,6 +24,7 @@ from .index.saving import load as load
 from .index.saving import save as save
 from .methods.base import Hasher as Hasher
 from .methods.gemb import Gemb as Gemb
+from .methods.neural import NeuralHasher as NeuralHasher
 from .methods.registry import make_model as make_model
 from .methods.registry import register as register
 from .methods.whrank import WhRank as WhRank

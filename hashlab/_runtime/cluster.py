@@ -3,8 +3,9 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from typing import Any
+
+from .extras import require
 
 
 def is_dask(array: Any) -> bool:
@@ -15,8 +16,7 @@ def is_dask(array: Any) -> bool:
 @contextmanager
 def connected(scheduler: Any) -> Iterator[Any]:
     """Yield a client with workers: the one given, or one connected to an address for the block."""
-    if not find_spec("distributed"):
-        raise ImportError('A scheduler needs Dask. Install the extra: pip install ".[dask]".')
+    require("dask", "A scheduler")
     from distributed import Client
 
     own = not isinstance(scheduler, Client)

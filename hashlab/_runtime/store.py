@@ -3,7 +3,7 @@
 import json
 import os
 from contextlib import suppress
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,11 @@ from .fingerprints import file_fingerprint, fingerprint, identity
 
 MAX_BYTES = 2**31
 _SUFFIX = ".result.npz"
-_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "openTSNE")
+_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "openTSNE", "torch", "faiss-cpu")
 # Read now, while the files are still those that Python is loading.
 _CODE = fingerprint(
     *map(file_fingerprint, sorted(Path(__file__).parents[1].rglob("*.py"))),
-    *map(version, _LIBRARIES),
+    *(found.version for name in _LIBRARIES for found in distributions(name=name)),
 )
 # How much this process may still write to a folder before it looks at the folder's size.
 _allowance: dict[Path, int] = {}

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._runtime.extras import best_device
+
 _IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 
 
@@ -32,7 +34,7 @@ def load_network(name: str) -> Network:
         model, size, (mean, std) = _dinov2() if library == "transformers" else _timm(name)
     except Exception as error:  # the hub clients and timm share no error type
         raise OSError(f"Could not load the weights for {name!r}: {error}") from error
-    device = "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
+    device = best_device()
     model = model.eval().to(device)
     mean, std = (255 * torch.tensor(v, device=device).view(3, 1, 1) for v in (mean, std))
 

@@ -10,8 +10,9 @@ from sklearn.base import clone
 from .._runtime.cluster import connected
 from .._runtime.stages import StageCache
 from ..data.dataset import Dataset
+from .drawing import split
 from .running import run
-from .splits import Split, split
+from .splits import Split
 
 Finished = Iterator[tuple[int, dict[str, Any]]]
 
@@ -78,6 +79,9 @@ def _measure(cell: Cell, shared: tuple[Split, StageCache], distance: str) -> dic
     # Curves of real-valued rankings have a group for each relevant item, and are costly.
     curves = np.round(scores.precision_recall_curve(12 if scores.radius is None else 30), 5)
     record["precision_curve"], record["recall_curve"] = curves.tolist()
+    ids = split.queries.ids
+    record["by_query"] = {"query": ids if ids.dtype.kind in "iu" else ids.astype(str)}
+    record["by_query"] |= scores.by_query
     if done.model is None:
         return record | {"bytes": 4 * done.items.shape[1]}
     times = {"fit_seconds": done.fit_seconds, "encode_seconds": done.encode_seconds}

@@ -1,13 +1,11 @@
 """A data set in three parts: queries, a database and a training set."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .._runtime.checks import check_choice, check_integer
 from .._runtime.fingerprints import fingerprint
@@ -18,8 +16,6 @@ from ..metrics.relevance import Relevance, nearest_neighbors
 from ..metrics.scores import Scores
 from .preparation import Steps, fit_behind, preparation, prepared
 
-# The most queries that each split takes. None takes more than a tenth of the items.
-SPLITS = {"standard": 1000, "tenth": None}
 N_TRUE_NEIGHBORS = 10
 
 
@@ -57,7 +53,10 @@ class Split:
         relevance: str | None = None, metric: str | None = None, standardize: bool = False,
         k: int | None = None, name: str = "given", seed: int | None = None,
     ) -> None:  # fmt: skip
-        self.metric, self.standardize = metric or _checked(database).metric, bool(standardize)
+        self.metric, self.standardize = (
+            metric or checked_dataset(database).metric,
+            bool(standardize),
+        )
         self.name, self.seed, self.database = name, seed, self._usable(database, database, "")
         self.queries = self._usable(queries, database, "query set")
         train = self.database if train is None else self._usable(train, database, "training set")
@@ -117,7 +116,7 @@ class Split:
         return self.evaluate(*sides, distance="euclidean", recall=recall)
 
     def evaluate(
-        self, query_codes: np.ndarray, codes: np.ndarray, *, distance: str = "hamming",
+        self, query_codes: np.ndarray, codes: np.ndarray, *, distance: Any = "hamming",
         recall: bool = True, k: int | None = None, radius: int = 2,
     ) -> Scores:  # fmt: skip
         """Score packed codes. ``recall=False`` spares the exact search behind neighbour recall."""
@@ -155,8 +154,8 @@ class Split:
 
     def _usable(self, part: Dataset, database: Dataset, role: str) -> Dataset:
         """Return a part with the database's columns, if each of its rows has a distance."""
-        name = f"The {role} of {_checked(part).name}" if role else part.name
-        if set(part.feature_names) == set(_checked(database).feature_names):
+        name = f"The {role} of {checked_dataset(part).name}" if role else part.name
+        if set(part.feature_names) == set(checked_dataset(database).feature_names):
             part = part.with_columns(database.feature_names)
         elif part.feature_names and database.feature_names:
             odd = min(set(part.feature_names) ^ set(database.feature_names))
@@ -193,84 +192,11 @@ class Split:
         return self._relevance.with_neighbors(self.neighbors if recall else None)
 
 
-def split(
-    data: Dataset,
-    name: str = "standard",
-    seed: int = 0,
-    *,
-    n_queries: int | None = None,
-    n_train: int | None = None,
-    **rules: Any,
-) -> Split:
-    """Hold out queries from a data set, from each class in proportion to its size.
-
-    Parameters
-    ----------
-    data : Dataset
-        If it brings its own queries or training set, they are used and the database stays whole.
-    name : {"standard", "tenth"}
-        "standard" takes 1,000 queries, as IMH's paper does, or a tenth of the items if that is
-        fewer. "tenth" always takes a tenth, as Gemb's does. Of a data set's own queries all are
-        taken, but "standard" takes at most 1,000 of those without labels.
-    seed : int, default 0
-    n_queries : int, optional
-        How many queries to take instead.
-    n_train : int, optional
-        How many items to train on. They are drawn from the database, or from the data set's own
-        training set. By default, all of that is used.
-    **rules
-        ``relevance``, ``metric``, ``standardize`` and ``k``, as for `Split`.
-
-    Returns
-    -------
-    split : Split
-    """
-    check_choice("The split's name", name, SPLITS)
-    rng, most = np.random.default_rng(check_integer("seed", seed, 0)), SPLITS[name]
-    if len(_checked(data)) < 4:
-        raise ValueError(f"A split needs at least 4 items, got {len(data)}.")
-    database, train = replace(data, queries=None, train=None), data.train
-    if (queries := data.own_parts().get("queries")) is None:
-        count = max(1, min(len(data) // 10, most or len(data))) if n_queries is None else n_queries
-        held_out = _draw(data, check_integer("n_queries", count, 1, len(data) - 2), rng)
-        queries = database.take(rng.permutation(np.flatnonzero(held_out)))
-        # Shuffled, so that a list of results with many ties is not in the order of the classes.
-        database = database.take(rng.permutation(np.flatnonzero(~held_out)))
-        name = name if n_queries is None else "random"
-    else:
-        name, queries = "own", replace(queries, name=data.name)
-        if n_queries is not None:
-            count = check_integer("n_queries", n_queries, 1, len(queries))
-            queries = queries.take(np.flatnonzero(_draw(queries, count, rng)))
-        elif queries.labels is None:
-            queries = queries.take(np.sort(rng.permutation(len(queries))[:most]))
-        if queries.labels is None and data.labels is not None and not rules.get("relevance"):
-            rules["relevance"] = "neighbors"
-            warnings.warn(
-                f"The queries of {data.name} have no labels, so their nearest items count as "
-                "relevant, and not their class. To score by labels, give the queries theirs.",
-                stacklevel=2,
-            )
-    if n_train is not None:
-        pool = database if train is None else train
-        count = check_integer("n_train", n_train, 2, len(pool))
-        train = pool.take(np.flatnonzero(_draw(pool, count, rng)))
-    return Split(queries, database, train, name=name, seed=seed, **rules)
-
-
-def _checked(data: Any) -> Dataset:
+def checked_dataset(data: Any) -> Dataset:
+    """Return `data` if it is a Dataset."""
     if not isinstance(data, Dataset):
         raise TypeError(f"Expected a Dataset, got {type(data).__name__}; use hl.Dataset(X, y).")
     return data
-
-
-def _draw(data: Dataset, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Mark `count` random items, of each class in proportion to its size."""
-    order, drawn = rng.permutation(len(data)), np.zeros(len(data), bool)
-    if data.labels is not None and data.labels.ndim == 1:
-        order = order[np.argsort(pd.factorize(data.labels)[0][order], kind="stable")]
-    drawn[order[((np.arange(count) + 0.5) * len(data) / count).astype(int)]] = True
-    return drawn
 
 
 def _twins(X: np.ndarray, others: np.ndarray) -> np.ndarray:

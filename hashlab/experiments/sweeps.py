@@ -15,13 +15,13 @@ from .._runtime.checks import check_integer
 from .._runtime.store import Store
 from ..data import datasets
 from ..data.dataset import Dataset
-from ..methods.registry import label_of, make_model, parameter_paths
+from ..methods.registry import is_supervised, make_model, parameter_paths
 from ..metrics.rankings import ranking_of
-from . import splits
+from . import drawing
 from .cells import Cell, measure_here, measure_on
+from .references import Reference, resolved, row_name
 from .splits import Split
 
-EXACT = "Exact search"
 _OF_THE_SPLIT = ("n_queries", "n_train", "relevance", "metric", "standardize", "k")
 
 
@@ -47,12 +47,14 @@ def sweep(
     ----------
     data : Dataset, the name of one, or Split
     methods : list or dict
-        Names (see `make_model`), "exact" for search on the features, or unfitted models of your
-        own. A dict gives each its label.
+        Names (see `make_model`), or unfitted models of your own. A dict gives each its label. The
+        references are "exact" (search on the features), "sign" (one bit a feature), "classifier",
+        and faiss's "PQ", "OPQ" and "RaBitQ" in as many bytes as a code of ``n_bits``.
     seeds : int or list of int, default 3
         How many, or which. A seed is the models' ``random_state``. It also draws the split,
         unless `data` is one.
-    split : {"standard", "tenth"}, optional
+    split : str, optional
+        The name of a protocol, such as "standard" or "cifar10-1"; see `split`.
     n_queries, n_train, relevance, metric, standardize, k : optional
         The protocol, as for `split`. A `Split` has its own.
     distance : {"hamming", "spherical", "euclidean", "cosine"}
@@ -72,6 +74,8 @@ def sweep(
     table : DataFrame
         A row for each method and setting: the mean of each metric of `Scores`, its standard
         deviation as ``<metric>_std``, bytes an item, timings, ``error`` and ``protocol``.
+        ``supervised`` tells whether it saw labels, and ``k`` is the cut-off of the scores at k.
+        ``pandas.DataFrame(row.by_query)`` has the scores of each query under each seed.
 
     Examples
     --------
@@ -88,8 +92,10 @@ def sweep(
     cells = _plan(_named(methods), grid, seeds)
     if isinstance(data, Split) and options:
         raise ValueError(f"A Split has its own protocol; give {min(options)}= when you make it.")
-    first = data if isinstance(data, Split) else splits.split(data, seed=seeds[0], **options)
-    protocol = first.protocol_record._replace(ranking=ranking.title, seeds=tuple(seeds))
+    first = data if isinstance(data, Split) else drawing.split(data, seed=seeds[0], **options)
+    protocol = first.protocol_record._replace(
+        ranking=ranking.title, other_rankings=_other_rankings(cells), seeds=tuple(seeds)
+    )
     options |= {"relevance": first.relevance, "metric": first.metric, "k": first.k}
     del first  # it may hold a copy of the data
 
@@ -104,7 +110,7 @@ def sweep(
         records[i] = record
         store.put(None if "error" in record else paths[i], record)
 
-    table = _tabulate(cells, records, per_seed).assign(protocol=str(protocol))
+    table = _tabulate(cells, records, per_seed).assign(k=protocol.k, protocol=str(protocol))
     if len(failed := table.dropna(subset="error")):
         cause = f"{failed.method.iloc[0]}: {failed.error.iloc[0]}"
         warnings.warn(f"{len(failed)} of {len(table)} rows failed; {cause}", stacklevel=2)
@@ -116,16 +122,17 @@ def _named(methods: Any) -> dict[str, Any]:
         single = isinstance(methods, str) or hasattr(methods, "fit")
         listed, methods = [methods] if single else list(methods), {}
         for method in listed:
-            name = _label(method)
+            name = row_name(method)
             methods[name if name not in methods else f"{name} ({len(methods) + 1})"] = method
-    return {
-        name: None if _label(method) == EXACT else method() if isinstance(method, type) else method
-        for name, method in methods.items()
-    }
+    return {name: resolved(method) for name, method in methods.items()}
 
 
-def _label(method: Any) -> str:
-    return EXACT if str(method).lower() in ("exact", EXACT.lower()) else label_of(method)
+def _other_rankings(cells: list[Cell]) -> tuple[tuple[str, str], ...]:
+    rules = {cell.name: cell.model.ranks_by for cell in cells if isinstance(cell.model, Reference)}
+    return tuple(
+        (", ".join(str(name) for name in rules if rules[name] == rule), rule)
+        for rule in dict.fromkeys(rules.values())
+    )
 
 
 def _plan(methods: dict[str, Any], grid: dict[str, Any], seeds: list[int]) -> list[Cell]:
@@ -158,18 +165,29 @@ def _tabulate(cells: list[Cell], records: list[dict[str, Any]], per_seed: bool) 
     pairs = zip(cells, records, strict=True)
     n_seeds = 1 if per_seed else len({cell.seed for cell in cells})
     while group := list(itertools.islice(pairs, n_seeds)):
-        cell, good = group[0][0], [record for _, record in group if "error" not in record]
+        cell = group[0][0]
+        good = {one.seed: record for one, record in group if "error" not in record}
         row = {"method": cell.name, **cell.params}
         row |= {"seed": cell.seed} if per_seed else {"n_seeds": len(good)}
-        for name in good[0] if good else []:
-            values = np.array([record[name] for record in good])
-            row[name] = values.mean(axis=0)
-            if not per_seed and values.ndim == 1 and name != "bytes":
-                row[f"{name}_std"] = values.std(ddof=1) if len(values) > 1 else np.nan
+        row |= _averaged(good, with_spread=not per_seed) if good else {}
+        row["supervised"] = is_supervised(cell.model)
         rows.append(row | {"error": next((r["error"] for _, r in group if "error" in r), None)})
     table = pd.DataFrame(rows)
     params = list(dict.fromkeys(name for cell in cells for name in cell.params))
     table[params] = table[params].convert_dtypes()
-    last = [name for name in ("precision_curve", "recall_curve", "error") if name in table]
+    last = ["supervised", "precision_curve", "recall_curve", "by_query", "error"]
+    last = [name for name in last if name in table]
     middle = [name for name in table if name not in ("method", *params, *last)]
     return table[["method", *params, *middle, *last]]
+
+
+def _averaged(by_seed: dict[int, dict[str, Any]], with_spread: bool) -> dict[str, Any]:
+    records = list(by_seed.values())
+    queries = pd.concat(pd.DataFrame(r["by_query"]).assign(seed=s) for s, r in by_seed.items())
+    row: dict[str, Any] = {"by_query": {name: queries[name].to_numpy() for name in queries}}
+    for name in [name for name in records[0] if name not in row]:
+        values = np.array([record[name] for record in records])
+        row[name] = values.mean(axis=0)
+        if with_spread and values.ndim == 1 and name != "bytes":
+            row[f"{name}_std"] = values.std(ddof=1) if len(values) > 1 else np.nan
+    return row

@@ -1,10 +1,9 @@
 """The base classes: they own checks, sampling, scaling, blocking and thresholding."""
 
-import copy
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, field, fields
-from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
+from dataclasses import KW_ONLY, Field, dataclass, field, fields
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform, get_origin
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,14 +50,14 @@ def checked(default: Any, check: Any, *limits: Any, unless: Any = (), **more: An
 def estimator(cls: Class) -> Class:
     """Give a class scikit-learn's kind of constructor, from its and its parents' annotations.
 
-    All parameters but the first are given by name.
+    All parameters but the first are given by name. One that gets a new default keeps its limits.
     """
     inherited = getattr(cls, "_parameters", {})
-    for name in inherited.keys() - vars(cls).keys():
-        setattr(cls, name, copy.copy(inherited[name]))
-    first, *rest = (
-        {name: one.type for name, one in inherited.items()} | cls.__annotations__
-    ).items()
+    for name, parent in inherited.items():
+        if not isinstance(default := vars(cls).get(name, parent.default), Field):
+            setattr(cls, name, field(default=default, metadata=parent.metadata))
+    kinds = {name: one.type for name, one in inherited.items()} | cls.__annotations__
+    first, *rest = [(n, kind) for n, kind in kinds.items() if get_origin(kind) is not ClassVar]
     cls.__annotations__ = dict([first, ("_", KW_ONLY), *rest])
     made: Any = dataclass(cls, eq=False, repr=False)
     made._parameters = {one.name: one for one in fields(made)}

@@ -13,18 +13,28 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import get_tags
 
+from .._runtime.extras import install_command
 from .._runtime.threads import serial_blas
 from .agh import AGH
 from .atlas import AtlasHash
 from .ba import BA
+from .bihalf import BiHalf
 from .bre import BRE
+from .cca_itq import CCAITQ
 from .compressed import CompressedHash
+from .csq import CSQ
 from .gemb import Gemb
+from .greedyhash import GreedyHash
 from .imh import IMH
 from .itq import ITQ
 from .kmh import KMH
 from .lsh import LSH
+from .neural import NeuralHasher
+from .orthohash import OrthoHash
+from .pca_rr import PCARR
 from .pcah import PCAH
+from .sdc import SDC
+from .sdh import SDH
 from .sh import SH
 from .sph import SpH
 from .sth import STH
@@ -34,38 +44,57 @@ _SHORT_NAMES = {"imh": "IMH-tSNE", "atlas": "AtlasHash"}
 
 
 class Method(NamedTuple):
-    """A function that makes the unfitted model, a few words on it, and its group in menus."""
+    """A function that makes the unfitted model, and what menus and papers say of it.
+
+    `cites` is its key in references.bib. `file` is the path of a user's file that defines it.
+    """
 
     make: Callable[[], Any]
     summary: str = ""
     family: str = "Others"
+    cites: str = ""
+    file: str = ""
 
     @property
     def supervised(self) -> bool:
         """Whether the method takes labels."""
         return is_supervised(self.make())
 
+    @property
+    def missing(self) -> str:
+        """The command that installs what a fit lacks here, if it lacks anything."""
+        is_neural = isinstance(self.make, type) and issubclass(self.make, NeuralHasher)
+        return install_command("torch") if is_neural else ""
+
 
 def _imh(summary: str, **params: Any) -> Method:
-    return Method(partial(IMH, **params), summary, "IMH")
+    in_journal = params.keys() & {"rotate", "supervised"}
+    cites = "shen2015hashing" if in_journal else "shen2013inductive"
+    return Method(partial(IMH, **params), summary, "IMH", cites)
 
 
 def _after_gemb(make: Callable[[], Any]) -> Method:
     summary = f"Gaussian posteriors, then {getattr(make, '__name__', 'a hasher')}"
-    return Method(lambda: make_pipeline(Gemb(), make()), summary, "Gemb")
+    return Method(lambda: make_pipeline(Gemb(), make()), summary, "Gemb", "hoang2017enhancing")
+
+
+def _other(make: Callable[[], Any], summary: str, cites: str) -> Method:
+    return Method(make, summary, cites=cites)
 
 
 # A method's place gives its colour and symbol, and a family's first is the one that is explained.
 METHODS = {
     "IMH-tSNE": _imh("Base embedded by t-SNE"),
     "Gemb + ITQ": _after_gemb(ITQ),
-    "ITQ": Method(ITQ, "Iterative quantisation"),
-    "LSH": Method(LSH, "Random hyperplanes"),
-    "SH": Method(SH, "Spectral hashing"),
-    "AtlasHash": Method(AtlasHash, "Keeps classes and neighbours", "AtlasHash"),
-    "AtlasHash-neighbors": Method(partial(AtlasHash, balance=0), "Keeps neighbours", "AtlasHash"),
-    "SpH": Method(SpH, "Spherical hashing"),
-    "BA": Method(BA, "Binary autoencoder"),
+    "ITQ": _other(ITQ, "Iterative quantisation", "gong2011iterative"),
+    "LSH": _other(LSH, "Random hyperplanes", "charikar2002similarity"),
+    "SH": _other(SH, "Spectral hashing", "weiss2008spectral"),
+    "AtlasHash": Method(AtlasHash, "Keeps classes and neighbours", "AtlasHash", "hashlab"),
+    "AtlasHash-neighbors": Method(
+        partial(AtlasHash, balance=0), "Keeps neighbours", "AtlasHash", "hashlab"
+    ),
+    "SpH": _other(SpH, "Spherical hashing", "heo2012spherical"),
+    "BA": _other(BA, "Binary autoencoder", "carreira2015hashing"),
     "Gemb + BA": _after_gemb(BA),
     "IMH-SNE": _imh("By SNE", embedding="sne"),
     "IMH-LLE": _imh("By locally linear embedding", embedding="lle"),
@@ -76,16 +105,25 @@ METHODS = {
     "IMH-PCA": _imh("By PCA", embedding="pca"),
     "IMH-rotated": _imh("By t-SNE, then ITQ's rotation", rotate=True),
     "IMH-supervised": _imh("By t-SNE, then discriminants", supervised=True),
-    "AGH": Method(AGH, "Anchor graph hashing"),
-    "CompressedHash": Method(CompressedHash, "Compressed hashing"),
-    "PCAH": Method(PCAH, "Signs of the principal axes"),
-    "STH": Method(STH, "Self-taught hashing"),
-    "BRE": Method(BRE, "Binary reconstructive embedding"),
-    "AGH-2": Method(partial(AGH, n_layers=2), "Anchor graphs in two layers"),
-    "KMH": Method(KMH, "K-means hashing"),
+    "AGH": _other(AGH, "Anchor graph hashing", "liu2011hashing"),
+    "CompressedHash": _other(CompressedHash, "Compressed hashing", "lin2013compressed"),
+    "PCAH": _other(PCAH, "Signs of the principal axes", "wang2010semi"),
+    "STH": _other(STH, "Self-taught hashing", "zhang2010self"),
+    "BRE": _other(BRE, "Binary reconstructive embedding", "kulis2009learning"),
+    "AGH-2": _other(partial(AGH, n_layers=2), "Anchor graphs in two layers", "liu2011hashing"),
+    "KMH": _other(KMH, "K-means hashing", "he2013kmeans"),
     "Gemb + SH": _after_gemb(SH),
     "Gemb + SpH": _after_gemb(SpH),
+    "PCA-RR": _other(PCARR, "PCA and a random rotation", "moummad2025hashing"),
+    "CCA-ITQ": Method(CCAITQ, "ITQ along the labels", "Supervised", "gong2011iterative"),
+    "SDH": Method(SDH, "Supervised discrete hashing", "Supervised", "shen2015supervised"),
+    "CSQ": Method(CSQ, "A head that aims at class centres", "Supervised", "yuan2020central"),
+    "OrthoHash": Method(OrthoHash, "A head with one softmax loss", "Supervised", "hoe2021one"),
+    "GreedyHash": Method(GreedyHash, "Bits that keep the cosines", "Neural", "su2018greedy"),
+    "Bi-half": Method(BiHalf, "Each bit halves the items", "Neural", "li2021deep"),
+    "SDC": Method(SDC, "Keeps the order of the cosines", "Neural", "ng2023unsupervised"),
 }
+_BUILT_IN = {method.make: name for name, method in METHODS.items()}
 
 
 def register(name: str, factory: Callable[[], Any], summary: str = "") -> None:
@@ -107,21 +145,23 @@ def first_of(family: str) -> str:
     return next(name for name, method in METHODS.items() if method.family == family)
 
 
+def plain_name(name: str) -> str:
+    """Return a name without its letter case and punctuation."""
+    return re.sub(r"[\s_+-]", "", name).lower().replace("neighbours", "neighbors")
+
+
 def full_name(name: str) -> str:
-    """Return a method's name as it is shown, whatever the letter case and punctuation."""
-
-    def plain(text: str) -> str:
-        return re.sub(r"[\s_+-]", "", text).lower().replace("neighbours", "neighbors")
-
-    known = _SHORT_NAMES | {plain(method): method for method in METHODS}
+    """Return a method's name as it is shown, however it was typed."""
+    known = _SHORT_NAMES | {plain_name(method): method for method in METHODS}
     hashers = {key: method for key, method in known.items() if not method.startswith(_GEMB)}
     known = {f"gemb{key}": _GEMB + method for key, method in hashers.items()} | known
-    if plain(name) not in known:
+    if plain_name(name) not in known:
         choices = ", ".join(sorted(set(hashers.values())))
         raise ValueError(
-            f"Unknown method {name!r}. Choose from {choices}, or '{_GEMB}' before one."
+            f"Unknown method {name!r}. Choose from {choices}, or '{_GEMB}' before one. Only sweep "
+            "and compare take the references exact, sign, classifier, PQ, OPQ and RaBitQ."
         )
-    return known[plain(name)]
+    return known[plain_name(name)]
 
 
 def label_of(method: Any) -> str:
@@ -130,7 +170,8 @@ def label_of(method: Any) -> str:
         return full_name(method)
     if hasattr(method, "steps"):
         return " + ".join(label_of(step) for _, step in method.steps)
-    return getattr(method, "__name__", type(method).__name__)
+    kind = method if hasattr(method, "__name__") else type(method)
+    return _BUILT_IN.get(kind, kind.__name__)
 
 
 def make_model(method: Any, **params: Any) -> Any:

@@ -25,6 +25,7 @@ class Protocol(NamedTuple):
     ranking: str = ""
     radius: int | None = None
     seeds: tuple[int, ...] = ()
+    other_rankings: tuple[tuple[str, str], ...] = ()  # rows that rank otherwise, and by what
 
     @property
     def for_map(self) -> str:
@@ -54,9 +55,10 @@ class Protocol(NamedTuple):
         neighbors = f"{self.n_neighbors} {METRIC_NAMES[self.metric]} neighbours"
         clauses = [
             self.for_map,
-            f"mAP@{self.k} divided by the hits found",
+            f"mAP@{self.k} divided by the hits found, and 0 with none",
             self.n_neighbors and f"recall: the share of the {neighbors} in the top {self.k}",
             self.ranking and f"{self.ranking} ranking",
+            *(f"{rows} ranked by {rule}" for rows, rule in self.other_rankings),
             self.radius is not None and f"lookups within radius {self.radius}",
             self.seeds and f"seeds {list(self.seeds)}",
         ]

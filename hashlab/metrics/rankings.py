@@ -158,7 +158,9 @@ RANKINGS = {
 }
 
 
-def ranking_of(distance: str) -> Ranking:
-    """Return a ranking by its name."""
+def ranking_of(distance: str | Ranking) -> Ranking:
+    """Return a ranking, which may be given by its name."""
+    if isinstance(distance, Ranking):
+        return distance
     check_choice("distance", distance, RANKINGS)
     return RANKINGS[distance]

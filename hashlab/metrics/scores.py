@@ -62,12 +62,26 @@ class Scores:
         return float(np.nanmean(self.average_precision))
 
     @cached_property
+    def by_query(self) -> dict[str, np.ndarray]:
+        """Each query's "map", "map_at_k" and "precision_at_k", of shape (n_queries,).
+
+        A query that is left out has NaN.
+        """
+        at_k = np.full((2, len(self.counts)), np.nan)
+        at_k[:, self.relevant.any(axis=1)] = [
+            average_precision_of_hits(*self._judged, self.k).clip(0, 1),
+            expected_hits(*self._judged, self.k) / self.k,
+        ]
+        return {"map": self.average_precision, "map_at_k": at_k[0], "precision_at_k": at_k[1]}
+
+    @property
     def map_at_k(self) -> float:
         """mAP of the first k, divided by the hits found there, as in deep-hashing papers.
 
-        It ignores recall and runs far above `map`; never compare the two.
+        A query with no hit there scores 0. It ignores recall and runs far above `map`; never
+        compare the two.
         """
-        return min(1.0, float(average_precision_of_hits(*self._judged, self.k).mean()))
+        return float(np.nanmean(self.by_query["map_at_k"]))
 
     @property
     def truncated_map(self) -> float:

@@ -32,6 +32,14 @@ def nearest_anchors(X: np.ndarray, anchors: np.ndarray, k: int) -> tuple[np.ndar
     return indices, squares
 
 
+def squared_distances(X: np.ndarray, anchors: np.ndarray) -> np.ndarray:
+    """Return the squared distances from X, (n, d), to all `anchors`, (d, m), as an array (n, m)."""
+    squares = product(-2 * X, anchors)
+    squares += np.einsum("ij,ij->j", anchors, anchors)
+    squares += np.einsum("ij,ij->i", X, X)[:, None]
+    return np.maximum(squares, 0, out=squares)
+
+
 @kernel
 def _select(dots: np.ndarray, halves: np.ndarray, indices: np.ndarray, best: np.ndarray) -> None:
     """Keep the largest ``x.a - |a|^2 / 2`` of each row, which are the nearest anchors."""

@@ -1,8 +1,8 @@
-"""The code step of the binary autoencoder: many small binary quadratic programs."""
+"""The code steps of BA and SDH: many small binary quadratic programs."""
 
 import numpy as np
 
-from .._runtime.jit import allocating_kernel, inlined
+from .._runtime.jit import allocating_kernel, inlined, kernel
 from .._runtime.threads import run_all, spans
 
 
@@ -21,6 +21,36 @@ def minimize_binary(quadratic: np.ndarray, linear: np.ndarray, start: np.ndarray
     for rows in spans(len(codes), 2**21 >> r):
         codes[rows] = every[(own_cost - 2 * linear[rows] @ every.T).argmin(axis=1)]
     return codes
+
+
+def descend_by_columns(quadratic: np.ndarray, linear: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """For each row b of `linear`, lower ``z'Qz - 2 b'z`` over z of +1 and -1, a bit at a time.
+
+    The bits are swept from the row of `start`, until none changes or ten times.
+    """
+    others = quadratic - np.diag(quadratic.diagonal())
+    codes = start.copy()
+
+    def descend(rows: slice) -> None:
+        _sweep(others, linear[rows] - codes[rows] @ others, codes[rows])
+
+    run_all(descend, spans(len(codes), 2**22 // others.size + 64))
+    return codes
+
+
+@kernel
+def _sweep(others: np.ndarray, pulls: np.ndarray, codes: np.ndarray) -> None:
+    for row in range(len(codes)):
+        z, pull = codes[row], pulls[row]
+        for _ in range(10):
+            changed = False
+            for j in range(len(z)):
+                if pull[j] * z[j] < 0:
+                    z[j], changed = -z[j], True
+                    for i in range(len(z)):
+                        pull[i] -= 2 * z[j] * others[j, i]
+            if not changed:
+                break
 
 
 @inlined

@@ -33,6 +33,14 @@ def rough_axes(X: np.ndarray, n_axes: int) -> np.ndarray:
     return _randomized(probe - probe.mean(axis=0), n_axes, 2)[0][:, :n_axes]
 
 
+def sketched_axes(X: np.ndarray, n_axes: int, n_iter: int, seed: int) -> np.ndarray:
+    """Return an orthonormal basis that spans about X's top `n_axes` directions, from a sketch."""
+    basis = np.random.default_rng(seed).standard_normal((X.shape[1], n_axes), np.float32)
+    for _ in range(n_iter):
+        basis = np.linalg.qr(inner(X, matmul(X, basis)))[0]
+    return basis
+
+
 def _exact(X: np.ndarray, n_axes: int) -> tuple[np.ndarray, np.ndarray]:
     is_tall = len(X) >= X.shape[1]
     moments = _moments(X if is_tall else X.T) / len(X)
@@ -53,10 +61,7 @@ def _moments(X: np.ndarray) -> np.ndarray:
 
 @stage
 def _randomized(X: np.ndarray, n_axes: int, n_iter: int) -> tuple[np.ndarray, np.ndarray]:
-    size = (X.shape[1], n_axes + max(32, n_axes // 2))
-    basis = np.random.default_rng(0).standard_normal(size, np.float32)
-    for _ in range(n_iter):
-        basis = np.linalg.qr(inner(X, matmul(X, basis)))[0]
+    basis = sketched_axes(X, n_axes + max(32, n_axes // 2), n_iter, 0)
     scores = matmul(X, basis)
     vectors, variances = _top_eigenvectors(inner(scores, scores) / len(X), np.float64)
     return basis @ vectors, variances

@@ -11,6 +11,11 @@ from .pca import principal_axes
 from .products import WIDTH, matmul
 
 
+def random_rotation(n_dims: int, n_bits: int, seed: int) -> np.ndarray:
+    """Draw a matrix of shape (n_dims, n_bits) with orthonormal rows."""
+    return polar(np.random.default_rng(seed).standard_normal((n_dims, n_bits)))[0]
+
+
 @stage
 def learn_rotation(V: np.ndarray, n_bits: int, n_iter: int, seed: int) -> np.ndarray:
     """Minimise ``|sign(V R) - V R|`` over R of shape (d, n_bits) with orthonormal rows.
@@ -18,7 +23,7 @@ def learn_rotation(V: np.ndarray, n_bits: int, n_iter: int, seed: int) -> np.nda
     V is centred float32, of shape (n, d). With d below `n_bits`, R spreads the d directions over
     more bits.
     """
-    rotation = polar(np.random.default_rng(seed).standard_normal((V.shape[1], n_bits)))[0]
+    rotation = random_rotation(V.shape[1], n_bits, seed)
     V = np.ascontiguousarray(V, np.float32)
     # Zero columns fill the last vector; their bits never flip.
     padded = np.zeros((V.shape[1], -(-n_bits // WIDTH) * WIDTH), np.float32)

@@ -12,7 +12,7 @@ from plotly.offline import get_plotlyjs
 from .pictures import templates
 from .theme import TITLES
 
-_HIDDEN = ("precision_curve", "recall_curve", "protocol", "n_seeds")
+_HIDDEN = ("precision_curve", "recall_curve", "by_query", "protocol", "n_seeds", "supervised", "k")
 _FORMATS = {"n_distinct": ",.0f", "bytes": ",.0f", "fit_seconds": ".2f", "encode_seconds": ".3f"}
 
 

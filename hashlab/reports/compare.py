@@ -19,8 +19,9 @@ from .._runtime.outputs import write_report
 from ..data.dataset import Dataset
 from ..data.readers.choices import Choices
 from ..data.reading import read
+from ..experiments.references import EXACT
 from ..experiments.splits import Split
-from ..experiments.sweeps import EXACT, sweep
+from ..experiments.sweeps import sweep
 from ..methods.registry import defaults_for
 from ..parts.features import sample_rows
 from ..plots.report import Section, readable, render_report

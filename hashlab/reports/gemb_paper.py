@@ -9,7 +9,7 @@ import pandas as pd
 
 from .. import plots
 from ..data.dataset import Dataset
-from ..experiments.splits import split
+from ..experiments.drawing import split
 from ..methods.gemb import Gemb
 from ..methods.registry import make_model
 from ..parts.maps import project_2d

@@ -14,8 +14,8 @@ from .. import plots
 from .._runtime.stages import StageCache
 from ..codes.index import HammingIndex
 from ..data.dataset import Dataset
+from ..experiments.drawing import split
 from ..experiments.running import run
-from ..experiments.splits import split
 from ..methods.registry import make_model
 from ..plots.report import Section
 from ..plots.theme import TITLES

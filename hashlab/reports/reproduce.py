@@ -55,8 +55,9 @@ def reproduce(
             sections.append(section)
             if section.table is not None:
                 stem = re.sub(r"\W+", "-", section.title.lower().replace("'", ""))
+                table = section.table.drop(columns="by_query", errors="ignore")
                 with writing(report.with_name(f"{stem}.csv")) as file:
-                    file.write(to_csv(section.table).encode())
+                    file.write(to_csv(table).encode())
             announce(section.title)
     if not sections:
         raise FileNotFoundError(

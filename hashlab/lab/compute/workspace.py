@@ -19,9 +19,9 @@ from ...codes.index import HammingIndex
 from ...data.dataset import Dataset, share_a_label
 from ...data.descriptors import Descriptor
 from ...data.images import preview
+from ...experiments.drawing import split
 from ...experiments.preparation import prepared
 from ...experiments.running import Run, run
-from ...experiments.splits import split
 from ...methods.registry import METHODS, full_name, make_model, parameter_paths
 from ...parts.exact import Space, nearest_by_scan
 from ...storage.models import model_from_plain, model_to_plain

@@ -65,7 +65,7 @@ class ResultsView(View):
         )
 
     async def refresh(self, request: Request) -> None:
-        from ...experiments.sweeps import EXACT
+        from ...experiments.references import EXACT
         from .presenters import query_tile, results_strip
 
         state, workspace = self.state, self.state.workspace

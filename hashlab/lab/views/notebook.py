@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from ...data.datasets import DEFAULT
-from ...experiments.sweeps import EXACT
+from ...experiments.references import EXACT
 from ...methods.registry import full_name
 from ...plots.pictures import render_strips
 from ...plots.theme import TITLES, to_json

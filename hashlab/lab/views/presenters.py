@@ -8,7 +8,7 @@ import pandas as pd
 
 from ... import plots
 from ...codes.packing import unpack
-from ...experiments.sweeps import EXACT
+from ...experiments.references import EXACT
 from ...plots.pictures import Strip, Tile, render_strips, tile_of
 from ...plots.theme import Spec
 from ..compute.item_maps import base_features, class_names, map_of, mapped_rows

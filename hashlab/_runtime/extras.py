@@ -1,0 +1,23 @@
+"""The libraries that the plain install leaves out."""
+
+from importlib.util import find_spec
+
+_LIBRARIES = {"torch": "torch", "faiss": "faiss", "figures": "kaleido", "dask": "distributed"}
+
+
+def install_command(extra: str) -> str:
+    """Return the command that installs an extra, or no text if it is there."""
+    return "" if find_spec(_LIBRARIES[extra]) else f'pip install ".[{extra}]"'
+
+
+def require(extra: str, purpose: str) -> None:
+    """Raise unless an extra is installed."""
+    if command := install_command(extra):
+        raise ImportError(f"{purpose} needs the {extra} extra. In hashlab's folder, run {command}.")
+
+
+def best_device() -> str:
+    """Return torch's name for a GPU if there is one, and else for the CPU."""
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"

@@ -1,0 +1,180 @@
+"""The base class of hashers that train a small network on frozen features."""
+
+from abc import abstractmethod
+from typing import Any, dataclass_transform
+
+import numpy as np
+
+from .._runtime.checks import check_choice, check_integer, check_number
+from .._runtime.extras import best_device, require
+from ..parts.classes import with_label_matrix
+from ..parts.heads import (
+    ACTIVATIONS,
+    OPTIMIZERS,
+    as_layers,
+    build_head,
+    forward,
+    repeatable,
+    train,
+)
+from .base import Hasher, Seed, checked, draw_seed, estimator
+
+_FEWEST_EPOCHS = 10
+# The schedule that the code of several papers shares.
+SCHEDULE = {
+    "rescale": False, "learning_rate": 1e-4, "batch_size": 64, "n_epochs": 100, "decay_every": 80,
+}  # fmt: skip
+
+
+@dataclass_transform(eq_default=False)
+@estimator
+class NeuralHasher(Hasher):
+    """The base class of hashers that train a small network, the head, on frozen features.
+
+    A subclass supplies `loss`, and sets ``supervised = True`` to be shown the labels. It may give
+    any parameter a new default, and add its own as annotated attributes. Fitting needs the
+    ``torch`` extra. The fitted head is plain arrays, so encoding, saving and loading do not.
+
+    Parameters
+    ----------
+    n_bits : int, default 64
+    n_layers : int, default 0
+        Hidden layers. With none, the head is linear.
+    n_hidden : int or None, default 256
+        Units in each. None takes as many as there are features.
+    activation : {"relu", "gelu"}
+    dropout : float, default 0
+        The share of the first hidden layer that each step leaves out.
+    batch_norm : bool, default False
+        Whether the head ends in batch normalisation.
+    optimizer : {"adam", "sgd", "rmsprop"}
+        SGD has a momentum of 0.9.
+    learning_rate : float, default 0.003
+    weight_decay : float, default 1e-5
+        Plain L2, not AdamW's.
+    batch_size : int, default 128
+    n_epochs : int, optional
+        By default 10, or as many as `min_steps` takes.
+    min_steps : int, default 800
+        Without `n_epochs`, the fit takes at least this many steps, however few rows there are.
+    decay_every : int, optional
+        The rate is multiplied by `decay` each time after so many epochs. By default, it falls
+        evenly to zero instead.
+    decay : float, default 0.1
+    rescale : bool, default True
+        The head is given centred features with a mean variance of 1, which frees the settings from
+        the features' units. False gives it the features as they are.
+    device : str, optional
+        One of torch's devices, such as "cpu" or "cuda:1". By default a GPU, if there is one.
+    max_samples : int or None, default 60000
+        The fit draws at most this many rows.
+    random_state : int, RandomState, Generator or None
+        It also seeds what `loss` draws from torch.
+
+    Attributes
+    ----------
+    layers_ : list of [weights, biases]
+        Of shapes (inputs, outputs) and (outputs,), with batch normalisation folded in.
+    loss_curve_ : array of shape (n_steps,)
+
+    Examples
+    --------
+    >>> import hashlab as hl
+    >>> class Pairwise(hl.NeuralHasher):
+    ...     supervised = True
+    ...     def loss(self, h, x, y):
+    ...         agreement = h.tanh() @ h.tanh().T / self.n_bits
+    ...         return (agreement - (y @ y.T).clamp(max=1)).square().mean()
+    >>> split = hl.split(hl.datasets.load("digits"))
+    >>> split.score(split.fit(Pairwise(32, random_state=0))).map > 0.8
+    True
+    """
+
+    n_bits: int = 64
+    n_layers: int = checked(0, check_integer, 0, 16)
+    n_hidden: int | None = checked(256, check_integer, 1, 2**14, unless=[None])
+    activation: str = checked("relu", check_choice, list(ACTIVATIONS))
+    dropout: float = checked(0.0, check_number, 0, 0.99)
+    batch_norm: bool = False
+    optimizer: str = checked("adam", check_choice, OPTIMIZERS)
+    learning_rate: float = checked(3e-3, check_number, above=True)
+    weight_decay: float = checked(1e-5, check_number)
+    batch_size: int = checked(128, check_integer, 2)
+    n_epochs: int | None = checked(None, check_integer, unless=[None])
+    min_steps: int = checked(800, check_integer)
+    decay_every: int | None = checked(None, check_integer, unless=[None])
+    decay: float = checked(0.1, check_number, 0, 1, above=True)
+    rescale: bool = True
+    device: str | None = None
+    max_samples: int | None = 60_000
+    random_state: Seed = None
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "__init__" not in vars(cls):
+            estimator(cls)
+
+    @abstractmethod
+    def loss(self, h: Any, x: Any, y: Any) -> Any:
+        """Return the loss of a batch.
+
+        Parameters
+        ----------
+        h : tensor of shape (batch_size, n_bits)
+            The head's output, whose signs will be the bits.
+        x : tensor of shape (batch_size, n_features)
+            The head's input.
+        y : tensor of shape (batch_size, n_classes), or None
+            For a supervised hasher, 1.0 for each class that an item has and 0.0 for the others.
+
+        Returns
+        -------
+        loss : tensor of shape ()
+        """
+
+    def prepare(self, n_classes: int, rng: np.random.Generator) -> None:
+        """Set up, as NumPy arrays, what `loss` needs beside a batch. By default that is nothing.
+
+        Parameters
+        ----------
+        n_classes : int
+            It is 0 for an unsupervised hasher.
+        rng : Generator
+        """
+
+    def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
+        require("torch", f"Fitting {type(self).__name__}")
+        if y is not None:
+            X, y = with_label_matrix(X, y)
+        self.prepare(0 if y is None else y.shape[1], rng)
+
+        n_rows, n_features = X.shape
+        factor = n_features**0.5 if self.rescale else self.scale_
+        shift = self.mean_ * (not self.rescale)
+        X *= factor
+        X += shift
+        widths = [n_features, *[self.n_hidden or n_features] * self.n_layers, self.n_bits]
+        batch_size, device = min(self.batch_size, n_rows), self.device or best_device()
+        with repeatable(draw_seed(rng), device):
+            head = build_head(widths, self.activation, self.dropout, self.batch_norm).to(device)
+            self.loss_curve_ = train(
+                head, self.loss, X, y, self._rates(n_rows // batch_size), batch_size,
+                self.optimizer, self.weight_decay,
+            )  # fmt: skip
+        self.layers_ = as_layers(head, factor, shift)
+        if not all(np.isfinite(array).all() for layer in self.layers_ for array in layer):
+            raise ValueError(
+                f"{type(self).__name__}'s weights became NaN or infinite. Check its loss, or lower "
+                f"learning_rate={self.learning_rate}."
+            )
+
+    def _rates(self, n_batches: int) -> np.ndarray:
+        """Return the learning rate of each step."""
+        n_steps = n_batches * (self.n_epochs or _FEWEST_EPOCHS)
+        steps = np.arange(n_steps if self.n_epochs else max(n_steps, self.min_steps))
+        if self.decay_every is None:
+            return self.learning_rate * (1 - steps / len(steps))
+        return self.learning_rate * self.decay ** (steps // (n_batches * self.decay_every))
+
+    def _project(self, X: np.ndarray) -> np.ndarray:
+        return forward(X, self.layers_, self.activation)

@@ -1,0 +1,136 @@
+"""Small networks on frozen features: trained by torch, then kept and applied as plain arrays."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Lock
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr
+
+from .._runtime.threads import checkpoint, holding
+from .products import product
+
+# The weights, of shape (inputs, outputs), and the biases of each layer.
+Layers = list[list[np.ndarray]]
+ACTIVATIONS = {"relu": lambda x: np.maximum(x, 0, out=x), "gelu": lambda x: x * ndtr(x)}
+OPTIMIZERS = ("adam", "sgd", "rmsprop")
+
+_torch_is_ours = Lock()
+
+
+@contextmanager
+def repeatable(seed: int, device: str) -> Iterator[None]:
+    """Seed torch and hold it to one thread, as more would change the last digits.
+
+    Both settings belong to the whole process, so fits take turns and put them back.
+    """
+    import torch
+
+    place = torch.device(device)
+    gpus = {"devices": [] if place.type == "cpu" else [place], "device_type": place.type}
+    with holding(_torch_is_ours), torch.random.fork_rng(**gpus), torch.enable_grad():
+        n_threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        (torch if gpus["devices"] else torch.default_generator).manual_seed(seed)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(n_threads)
+
+
+def build_head(widths: list[int], activation: str, dropout: float, batch_norm: bool) -> Any:
+    """Return linear layers between the widths. Dropout follows the first hidden layer."""
+    import torch
+    from torch import nn
+
+    head = nn.Sequential(nn.Linear(widths[0], widths[1]))
+    for i in range(1, len(widths) - 1):
+        head.append(nn.ReLU() if activation == "relu" else nn.GELU())
+        head.extend([nn.Dropout(dropout)] if dropout and i == 1 else [])
+        head.append(nn.Linear(widths[i], widths[i + 1]))
+    return head.extend([nn.BatchNorm1d(widths[-1])] if batch_norm else []).to(torch.float32)
+
+
+def train(
+    head: Any, loss: Callable[..., Any], X: np.ndarray, y: np.ndarray | None, rates: np.ndarray,
+    batch_size: int, optimizer: str, weight_decay: float,
+) -> np.ndarray:  # fmt: skip
+    """Take one step for each of the learning `rates`, and return each step's loss.
+
+    An epoch shuffles the rows, and drops its last batch if that is short.
+    """
+    import torch
+
+    device = next(head.parameters()).device
+    rows, labels = (None if a is None else torch.from_numpy(a).to(device) for a in (X, y))
+    kinds: dict[str, Any] = {
+        "adam": (torch.optim.Adam, {"fused": True}),
+        "sgd": (torch.optim.SGD, {"momentum": 0.9}),
+        "rmsprop": (torch.optim.RMSprop, {}),
+    }
+    kind, options = kinds[optimizer]
+    descent = kind(head.parameters(), weight_decay=weight_decay, **options)
+    losses, n_batches = torch.empty(len(rates), device=device), len(X) // batch_size
+    for step, rate in enumerate(rates.tolist()):
+        checkpoint()
+        if not step % n_batches:
+            batches = torch.randperm(len(X)).to(device).split(batch_size)
+        batch = batches[step % n_batches]
+        x = rows.index_select(0, batch)  # type: ignore[union-attr]
+        value = loss(head(x), x, None if labels is None else labels.index_select(0, batch).float())
+        if not torch.is_tensor(value) or value.ndim or not value.requires_grad:
+            raise TypeError("loss must return one number, as a tensor that is computed from h.")
+        head.zero_grad()
+        value.backward()
+        descent.param_groups[0]["lr"] = rate
+        descent.step()
+        losses[step] = value.detach()
+    return losses.cpu().numpy()
+
+
+def as_layers(head: Any, factor: float, shift: np.ndarray) -> Layers:
+    """Return the layers that give for x what the trained head gives for ``x * factor + shift``."""
+    from torch import nn
+
+    def values(*tensors: Any) -> list[np.ndarray]:
+        return [tensor.detach().cpu().numpy().astype(float) for tensor in tensors]
+
+    layers = [values(m.weight.T, m.bias) for m in head if isinstance(m, nn.Linear)]
+    weights, biases = layers[0]
+    layers[0] = [factor * weights, shift @ weights + biases]
+    if isinstance(norm := head[-1], nn.BatchNorm1d):
+        gain, offset = values(norm.weight, norm.bias)
+        mean, variance = values(norm.running_mean, norm.running_var)
+        gain /= np.sqrt(variance + norm.eps)
+        layers[-1] = [layers[-1][0] * gain, (layers[-1][1] - mean) * gain + offset]
+    return [[np.ascontiguousarray(array, np.float32) for array in layer] for layer in layers]
+
+
+def forward(X: np.ndarray, layers: Layers, activation: str) -> np.ndarray:
+    """Pass float32 rows through the layers."""
+    for i, (weights, biases) in enumerate(layers):
+        X = product(ACTIVATIONS[activation](X) if i else X, weights)
+        X += biases
+    return X
+
+
+def unit_rows(a: Any) -> Any:
+    """Scale the rows of a tensor to unit length; zero rows stay zero."""
+    return a / a.norm(dim=1, keepdim=True).clamp(min=1e-8)
+
+
+def pair_cosines(a: Any, pairs: str = "halves") -> Any:
+    """Return the cosines of "all" pairs of a batch's rows, or of those across its "halves"."""
+    import torch
+
+    unit, n = unit_rows(a), len(a)
+    if pairs == "halves":
+        return (unit[: n // 2] * unit[n // 2 : n // 2 * 2]).sum(dim=1)
+    first, second = torch.triu_indices(n, n, 1)
+    return (unit @ unit.T).flatten().index_select(0, (first * n + second).to(a.device))
+
+
+def straight_through(h: Any, bits: Any) -> Any:
+    """Return the bits, but hand their gradient to h unchanged."""
+    return h + (bits - h).detach()
