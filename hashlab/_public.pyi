@@ -27,12 +27,15 @@ from .methods.gemb import Gemb as Gemb
 from .methods.neural import NeuralHasher as NeuralHasher
 from .methods.registry import make_model as make_model
 from .methods.registry import register as register
+from .methods.user_files import register_file as register_file
 from .methods.whrank import WhRank as WhRank
 from .metrics.rankings import evaluate as evaluate
 from .metrics.rankings import evaluate_exact as evaluate_exact
 from .metrics.relevance import nearest_neighbors as nearest_neighbors
 from .metrics.scores import Scores as Scores
 from .parts.maps import project_2d as project_2d
+from .reports.citations import cite as cite
 from .reports.compare import compare as compare
 from .reports.reproduce import reproduce as reproduce
 from .reports.sheets import contact_sheet as contact_sheet
+from .reports.tables import results_table as results_table

@@ -28,6 +28,10 @@ Ignore = Annotated[list[str] | None, Option(help="A column to leave out; may be 
 Header = Annotated[bool | None, Option(help="Whether a text table's first row holds titles.")]
 Decimal = Annotated[str | None, Option(metavar="MARK", help="A text table's decimal mark: . or ,")]
 Standardize = Annotated[bool | None, Option(help="Give every column the same deviation.")]
+Hashers = Annotated[
+    list[str] | None,
+    Option(metavar="FILE.py", help="Run this file of yours, and use the hashers that it defines."),
+]
 Metric = Annotated[str | None, Option(help="What makes items near: euclidean (default) or cosine.")]
 
 app = typer.Typer(
@@ -50,6 +54,7 @@ def serve(
     ),
     show: bool = Option(True, help="Open the page in a browser."),
     ahead: bool = Option(True, help="Fit the sliders' next positions while idle."),
+    hashers: Hashers = None,
     descriptor: Descriptor = None,
     metric: Metric = None,
     standardize: Standardize = None,
@@ -61,7 +66,7 @@ def serve(
     decimal: Decimal = None,
 ) -> None:
     """Open the dashboard."""
-    options = _reading(locals(), "metric", "standardize")
+    options = _reading(locals(), "metric", "standardize") | {"methods": _registered(hashers)}
     gc.disable()  # until the server has made its imports, of which collecting takes a tenth
     try:
         from .lab.server import app as server
@@ -74,11 +79,12 @@ def serve(
 @app.command()
 def compare(
     data: Data,
-    method: list[str] | None = Option(None, help="Methods to try, such as ITQ,IMH,Gemb+ITQ."),
+    method: list[str] | None = Option(None, help="Methods to try, such as ITQ,Gemb+ITQ,CSQ,OPQ."),
     bits: list[str] | None = Option(None, help="Code lengths; by default 32,64,128."),
     seeds: int = Option(3, help="How many splits and fits to average."),
     max_items: int = Option(20_000, help="Larger data is sampled."),
     report: Path = Option(Path("hashlab-compare.html"), help="Where the HTML report goes."),
+    hashers: Hashers = None,
     descriptor: Descriptor = None,
     metric: Metric = None,
     standardize: Standardize = None,
@@ -94,11 +100,12 @@ def compare(
     from ._runtime.checks import check_integer
     from ._runtime.outputs import check_report_path
     from .codes.packing import MAX_BITS
-    from .methods.registry import full_name
+    from .experiments.references import row_name
     from .reports.compare import METHODS
 
     check_report_path(report)
-    methods = [full_name(name) for name in _listed(method) or METHODS]
+    own = _registered(hashers)
+    methods = [row_name(name) for name in _listed(method) or [*own, *METHODS]]
     given = [int(n) if n.isdecimal() else n for n in _listed(bits)] or [32, 64, 128]
     lengths = [check_integer("--bits", n, 1, MAX_BITS) for n in given]
     items = hl.read(data, descriptor, **_reading(locals(), "metric"))
@@ -123,6 +130,7 @@ def index(
     add: bool = Option(False, "--add", help="Keep the items that DATA does not have."),
     replace: bool = Option(False, "--replace", help="Keep only DATA's items, whatever that drops."),
     seed: int | None = Option(None, help="The seed of the fit; by default 0."),
+    hashers: Hashers = None,
     descriptor: Descriptor = None,
     metric: Metric = None,
     standardize: Standardize = None,
@@ -135,6 +143,12 @@ def index(
     scheduler: Scheduler = None,
 ) -> None:
     """Build an index, or bring one up to date."""
+    from .storage.archive import file_of
+
+    if (own := _registered(hashers)) and method is None and not file_of(out).exists():
+        if len(own) > 1:
+            raise ValueError(f"Choose one of {', '.join(own)} with --method.")
+        method = own[0]
     hl.build_index(
         data, out, method, bits, descriptor=descriptor, keep_features=keep_features, seed=seed,
         refit=refit, add=add, replace=replace, scheduler=scheduler,
@@ -155,6 +169,7 @@ def search(
     tolerance: float = Option(0.25, help="For duplicates: a share of the typical distance."),
     sheet: Path | None = Option(None, help="Also write an HTML contact sheet here."),
     as_json: bool = Option(False, "--json", help="Print JSON in place of a table."),
+    hashers: Hashers = None,
     label: Label = None,
     id: Id = None,
     features: Features = None,
@@ -172,6 +187,7 @@ def search(
         raise ValueError("Give either a QUERY or --duplicates.")
     if sheet:
         check_report_path(sheet)
+    _registered(hashers)
     items, queries = load_index(out), None
     if query is None:
         results = items.duplicates(tolerance, scheduler=scheduler)
@@ -203,12 +219,14 @@ def export(
         None, help="npz, npy, faiss, pgvector, csv or parquet; by default FILE's ending."
     ),
     overwrite: bool = Option(False, "--overwrite", help="Replace an earlier export."),
+    hashers: Hashers = None,
 ) -> None:
     """Write the codes for NumPy, faiss, pgvector, CSV or Parquet."""
     from .index.export import WRITERS, format_of
     from .index.saving import load_index
     from .storage.archive import file_of
 
+    _registered(hashers)
     items, format = load_index(out), format_of(format or (file.suffix if file else "csv"))
     if file is None and format in ("csv", "pgvector"):
         WRITERS[format](items, sys.stdout.buffer)
@@ -223,11 +241,11 @@ def reproduce(
     out: Path = Option(Path("hashlab-report"), help="The folder for report.html and the CSVs."),
     quick: bool = Option(False, "--quick", help="5,000 digits, one seed, no download."),
     large: bool = Option(False, "--large", help="Add LabelMe, SIFT1M, GIST1M and VGG features."),
-    paper: str | None = Option(None, help="Only imh or only gemb."),
+    paper: str | None = Option(None, help="Only one part: imh, gemb or modern."),
     seeds: int | None = Option(None, help="By default 3, or 1 with --quick."),
     scheduler: Scheduler = None,
 ) -> None:
-    """Run the experiments of the IMH and Gemb papers. An interrupted run resumes."""
+    """Run the IMH and Gemb papers' experiments, and today's methods. An interrupted run resumes."""
     if quick and large:
         raise ValueError("Choose one of --quick and --large.")
     scale = "quick" if quick else "large" if large else "full"
@@ -238,6 +256,11 @@ def _reading(arguments: dict[str, Any], *more: str) -> dict[str, Any]:
     """Return those of a command's arguments that were given and say how to read its data."""
     names = ("label", "id", "features", "ignore", "header", "decimal", *more)
     return {name: arguments[name] for name in names if arguments[name] is not None}
+
+
+def _registered(files: list[str] | None) -> list[str]:
+    """Run the user's files, and return the names of the hashers in them."""
+    return [name for file in files or [] for name in hl.register_file(file)]
 
 
 def _listed(values: list[str] | None) -> list[str]:

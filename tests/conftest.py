@@ -1,4 +1,5 @@
 import os
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -21,6 +22,12 @@ def private_folders(tmp_path_factory):
     """No test reads or writes the user's data or cache."""
     for name in ("HASHLAB_DATA", "HASHLAB_CACHE"):
         os.environ[name] = str(tmp_path_factory.mktemp(name))
+
+
+@pytest.fixture(scope="session")
+def torch():
+    """The tests that need it are skipped without it, but never in CI."""
+    return import_module("torch") if os.environ.get("CI") else pytest.importorskip("torch")
 
 
 @pytest.fixture(scope="session")

@@ -51,14 +51,16 @@ def test_imports_point_up_the_table_of_the_architecture_and_form_no_circle():
 
 
 @pytest.mark.parametrize("module", [m for m in MODULES if ">>>" in MODULES[m].read_text("utf-8")])
-def test_examples_in_docstrings_run(module):
+def test_examples_in_docstrings_run(module, request):
+    if hasattr(import_module(module), "NeuralHasher"):
+        request.getfixturevalue("torch")
     failed, attempted = doctest.testmod(import_module(module))
     assert attempted > failed == 0
 
 
 def test_methods_holds_only_estimators_each_with_a_reference_and_an_example():
     for path in (ROOT / "hashlab/methods").glob("[!_]*.py"):
-        if path.stem not in ("base", "registry"):
+        if path.stem not in ("base", "neural", "registry", "user_files"):
             tree = ast.parse(path.read_text("utf-8"))
             (name,) = (n.name for n in tree.body if getattr(n, "name", "_")[0] != "_")
             assert {"References", "Examples"} <= set(getattr(hl, name).__doc__.split())
@@ -72,7 +74,9 @@ PAGES = [
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)
-def test_python_in_the_docs_runs(page, photos, monkeypatch, capsys):
+def test_python_in_the_docs_runs(page, photos, monkeypatch, capsys, request):
+    if "NeuralHasher)" in page.read_text("utf-8"):
+        request.getfixturevalue("torch")
     monkeypatch.chdir(photos.parent)
     exec("\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)), {})
     assert capsys.readouterr().out

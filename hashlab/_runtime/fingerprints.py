@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType, SimpleNamespace
+from types import CodeType, FunctionType, MappingProxyType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -63,6 +63,8 @@ class _Describer(pickle.Pickler):
             return fingerprint(value) if value.dtype != object else [value.tolist()]
         if isinstance(value, set | frozenset):
             return sorted(value, key=repr)
+        if isinstance(value, MappingProxyType):
+            return [dict(value)]
         if isinstance(value, CodeType):
             return [value.co_code, value.co_consts, value.co_names, value.co_exceptiontable]
         if isinstance(value, property | cached_property):

@@ -17,7 +17,7 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _active: ContextVar[Memo | None] = ContextVar("stage_cache", default=None)
-# The seconds that this thread's reused stages had taken, over all time.
+# The seconds that this thread's reused stages had taken, less those that were `untimed`.
 _spared: ContextVar[float] = ContextVar("spared", default=0)
 
 
@@ -69,6 +69,16 @@ def stage(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
         return copy.deepcopy(result)
 
     return staged
+
+
+@contextmanager
+def untimed() -> Iterator[None]:
+    """Keep a wait, or the loading of a library, out of what `timed` reports."""
+    start = time.perf_counter()
+    try:
+        yield
+    finally:
+        _spared.set(_spared.get() - (time.perf_counter() - start))
 
 
 def timed(function: Callable[..., Result], *args: Any, **kwargs: Any) -> tuple[Result, float]:

@@ -2,6 +2,7 @@
 
 import warnings
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -20,6 +21,7 @@ from ..metrics.histograms import score_ranking
 from ..metrics.rankings import Ranking, score_hamming
 from ..metrics.relevance import Relevance
 from ..metrics.scores import Scores
+from ..parts.anchors import weight_matrix
 from ..parts.classes import with_label_matrix
 from ..parts.features import standardize
 from ..parts.products import product
@@ -176,15 +178,22 @@ class PQ(Reference):
         return self.index_.sa_encode(self._transformed(X))
 
     def _score(self, queries: Any, codes: Any, truth: Relevance, k: int, radius: int) -> Scores:
-        self.index_.reset()
-        self.index_.add_sa_codes(codes)
+        distances_of = self._measure(self._transformed(queries), codes)
+        return _scored(self, distances_of, codes, truth, k)
+
+    def _measure(self, queries: np.ndarray, codes: np.ndarray) -> Callable[[slice], np.ndarray]:
+        """Add up faiss's tables of distances. Its search would sort them too, which is slow."""
+        from faiss import swig_ptr
+
+        entries = codes + 256 * np.arange(codes.shape[1], dtype=np.int32)
+        picks = weight_matrix(entries, np.ones(codes.shape, np.float32), 256 * codes.shape[1])
 
         def distances_of(block: slice) -> np.ndarray:
-            ordered, rows = self.index_.search(self._transformed(queries[block]), len(codes))
-            np.put_along_axis(distances := np.empty_like(ordered), rows, ordered, axis=1)
-            return distances
+            tables = np.empty((len(part := queries[block]), picks.shape[1]), np.float32)
+            self.index_.pq.compute_distance_tables(len(part), swig_ptr(part), swig_ptr(tables))
+            return np.ascontiguousarray((picks @ tables.T).T)
 
-        return _scored(self, distances_of, codes, truth, k)
+        return distances_of
 
 
 class OPQ(PQ):
@@ -222,6 +231,17 @@ class RaBitQ(PQ):
         index = faiss.IndexRaBitQ(n_signs)
         index.qb = 0  # the query keeps its floats
         return [faiss.PCAMatrix(X.shape[1], n_axes), rotation], index
+
+    def _measure(self, queries: np.ndarray, codes: np.ndarray) -> Callable[[slice], np.ndarray]:
+        self.index_.reset()
+        self.index_.add_sa_codes(codes)
+
+        def distances_of(block: slice) -> np.ndarray:
+            ordered, rows = self.index_.search(queries[block], len(codes))
+            np.put_along_axis(distances := np.empty_like(ordered), rows, ordered, axis=1)
+            return distances
+
+        return distances_of
 
 
 def _scored(model: Reference, distances_of: Any, codes: Any, truth: Relevance, k: int) -> Scores:

@@ -6,7 +6,7 @@ from typing import Any, dataclass_transform
 import numpy as np
 
 from .._runtime.checks import check_choice, check_integer, check_number
-from .._runtime.extras import best_device, require
+from .._runtime.extras import require
 from ..parts.classes import with_label_matrix
 from ..parts.heads import (
     ACTIVATIONS,
@@ -154,8 +154,8 @@ class NeuralHasher(Hasher):
         X *= factor
         X += shift
         widths = [n_features, *[self.n_hidden or n_features] * self.n_layers, self.n_bits]
-        batch_size, device = min(self.batch_size, n_rows), self.device or best_device()
-        with repeatable(draw_seed(rng), device):
+        batch_size = min(self.batch_size, n_rows)
+        with repeatable(draw_seed(rng), self.device) as device:
             head = build_head(widths, self.activation, self.dropout, self.batch_norm).to(device)
             self.loss_curve_ = train(
                 head, self.loss, X, y, self._rates(n_rows // batch_size), batch_size,

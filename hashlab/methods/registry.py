@@ -40,6 +40,7 @@ from .sph import SpH
 from .sth import STH
 
 _GEMB = "Gemb + "
+_REFERENCES = ("exact", "sign", "classifier", "PQ", "OPQ", "RaBitQ")
 _SHORT_NAMES = {"imh": "IMH-tSNE", "atlas": "AtlasHash"}
 
 
@@ -65,6 +66,11 @@ class Method(NamedTuple):
         """The command that installs what a fit lacks here, if it lacks anything."""
         is_neural = isinstance(self.make, type) and issubclass(self.make, NeuralHasher)
         return install_command("torch") if is_neural else ""
+
+
+def plain_name(name: str) -> str:
+    """Return a name without its letter case and punctuation."""
+    return re.sub(r"[\s_+-]", "", name).lower().replace("neighbours", "neighbors")
 
 
 def _imh(summary: str, **params: Any) -> Method:
@@ -124,6 +130,7 @@ METHODS = {
     "SDC": Method(SDC, "Keeps the order of the cosines", "Neural", "ng2023unsupervised"),
 }
 _BUILT_IN = {method.make: name for name, method in METHODS.items()}
+RESERVED = {*map(plain_name, [*METHODS, *_SHORT_NAMES, *_REFERENCES, "Gemb", "WhRank"])}
 
 
 def register(name: str, factory: Callable[[], Any], summary: str = "") -> None:
@@ -145,11 +152,6 @@ def first_of(family: str) -> str:
     return next(name for name, method in METHODS.items() if method.family == family)
 
 
-def plain_name(name: str) -> str:
-    """Return a name without its letter case and punctuation."""
-    return re.sub(r"[\s_+-]", "", name).lower().replace("neighbours", "neighbors")
-
-
 def full_name(name: str) -> str:
     """Return a method's name as it is shown, however it was typed."""
     known = _SHORT_NAMES | {plain_name(method): method for method in METHODS}
@@ -159,7 +161,7 @@ def full_name(name: str) -> str:
         choices = ", ".join(sorted(set(hashers.values())))
         raise ValueError(
             f"Unknown method {name!r}. Choose from {choices}, or '{_GEMB}' before one. Only sweep "
-            "and compare take the references exact, sign, classifier, PQ, OPQ and RaBitQ."
+            f"and compare take the references {', '.join(_REFERENCES)}."
         )
     return known[plain_name(name)]
 

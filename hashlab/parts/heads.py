@@ -1,13 +1,15 @@
 """Small networks on frozen features: trained by torch, then kept and applied as plain arrays."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from threading import Lock
 from typing import Any
 
 import numpy as np
 from scipy.special import ndtr
 
+from .._runtime.extras import best_device
+from .._runtime.stages import untimed
 from .._runtime.threads import checkpoint, holding
 from .products import product
 
@@ -20,23 +22,25 @@ _torch_is_ours = Lock()
 
 
 @contextmanager
-def repeatable(seed: int, device: str) -> Iterator[None]:
-    """Seed torch and hold it to one thread, as more would change the last digits.
+def repeatable(seed: int, device: str | None) -> Iterator[Any]:
+    """Yield the device, with torch seeded and on one thread, as more would change the last digits.
 
     Both settings belong to the whole process, so fits take turns and put them back.
     """
-    import torch
+    with untimed():
+        import torch
 
-    place = torch.device(device)
+    place = torch.device(device or best_device())
     gpus = {"devices": [] if place.type == "cpu" else [place], "device_type": place.type}
-    with holding(_torch_is_ours), torch.random.fork_rng(**gpus), torch.enable_grad():
-        n_threads = torch.get_num_threads()
+    with ExitStack() as held:
+        with untimed():
+            held.enter_context(holding(_torch_is_ours))
+        held.enter_context(torch.random.fork_rng(**gpus))
+        held.enter_context(torch.enable_grad())
+        held.callback(torch.set_num_threads, torch.get_num_threads())
         torch.set_num_threads(1)
         (torch if gpus["devices"] else torch.default_generator).manual_seed(seed)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(n_threads)
+        yield place
 
 
 def build_head(widths: list[int], activation: str, dropout: float, batch_norm: bool) -> Any:
@@ -70,7 +74,8 @@ def train(
         "rmsprop": (torch.optim.RMSprop, {}),
     }
     kind, options = kinds[optimizer]
-    descent = kind(head.parameters(), weight_decay=weight_decay, **options)
+    with untimed():  # the first optimiser imports torch's compiler
+        descent = kind(head.parameters(), weight_decay=weight_decay, **options)
     losses, n_batches = torch.empty(len(rates), device=device), len(X) // batch_size
     for step, rate in enumerate(rates.tolist()):
         checkpoint()

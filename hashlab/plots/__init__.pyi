@@ -9,4 +9,5 @@ from .results import bars as bars
 from .results import curves as curves
 from .results import frontier as frontier
 from .results import precision_recall as precision_recall
+from .saving import save as save
 from .theme import color_of as color_of

@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .theme import TITLES, Spec, as_text, axis, figure, layout, marker_of
+from .theme import CROWDED, TITLES, Spec, as_text, axis, figure, layout, markers_of
 
 
-def _series(table: pd.DataFrame, *plotted: str) -> Iterator[tuple[str, Spec, pd.DataFrame]]:
-    """Yield (name, style, rows) for each method and each setting that is not on an axis.
+def variants(table: pd.DataFrame, *plotted: str) -> Iterator[tuple[str, str, int, pd.DataFrame]]:
+    """Yield the name, method, number and rows of each setting that is not on an axis.
 
     The dashboard's column "run", of "now" and "pinned", stands for all settings.
     """
-    table = table.dropna(subset=plotted[-1]) if plotted[-1] in table else table.iloc[:0]
     columns = list(table.columns)
     end = next((i for i, name in enumerate(columns) if name in ("n_seeds", "seed", "map")), 0)
     settings = [name for name in columns[:end] if name not in ("method", *plotted)]
@@ -26,11 +25,18 @@ def _series(table: pd.DataFrame, *plotted: str) -> Iterator[tuple[str, Spec, pd.
             for _, row in rows.iterrows()
         ]
         for i, (label, part) in enumerate(rows.groupby(np.array(labels), sort=False)):
-            name = as_text(f"{method}, {label}" if label else method)
-            marker = marker_of(str(method))
-            dash = "dash" if label == "pinned" else ("solid", "dash", "dot", "dashdot")[i % 4]
-            line = {"color": marker["color"], "dash": dash}
-            yield name, {"type": "scatter", "name": name, "marker": marker, "line": line}, part
+            name = f"{method}, {label}" if label else str(method)
+            yield name, str(method), 1 if label == "pinned" else i, part
+
+
+def _series(table: pd.DataFrame, *plotted: str) -> Iterator[tuple[str, Spec, pd.DataFrame]]:
+    """Yield the name, style and rows of each of the `variants` that has a result."""
+    table = table.dropna(subset=plotted[-1]) if plotted[-1] in table else table.iloc[:0]
+    markers = markers_of([*map(str, table["method"].unique())])
+    for name, method, number, rows in variants(table, *plotted):
+        marker, dash = markers[method], ("solid", "dash", "dot", "dashdot")[number % 4]
+        style = {"marker": marker, "line": {"color": marker["color"], "dash": dash}}
+        yield as_text(name), {"type": "scatter", "name": as_text(name)} | style, rows
 
 
 def _numbers(rows: pd.DataFrame, column: str) -> list[float | None]:
@@ -51,6 +57,7 @@ def _captioned(spec: Spec, table: pd.DataFrame, yshift: int = 0) -> Spec:
         )
         note = {
             "text": "<i>hover for the protocol</i>",
+            "name": "protocol",
             "hovertext": hover,
             "showarrow": False,
             "font": {"size": 11},
@@ -81,7 +88,7 @@ def curves(
     if x not in table:
         raise ValueError(f"The table has no column {x!r}; it has {', '.join(table.columns)}.")
     ticks = sorted(map(float, table[x].dropna().unique() if ticks is None else ticks)) or [1.0]
-    traces = []
+    traces: list[Spec] = []
     for _, style, rows in _series(table, x, y):
         hover = {"hovertemplate": "%{y:.3f}"}
         if rows[x].isna().all():
@@ -93,6 +100,9 @@ def curves(
         traces.append(
             style | hover | points | {"error_y": _spread(rows, y, style["line"]["color"])}
         )
+    if len(traces) > CROWDED:  # the legend then follows the lines' right ends, from the top
+        for rank, trace in enumerate(sorted(traces, key=lambda trace: -trace["y"][-1])):
+            trace["legendrank"] = rank
     texts = [f"{tick:g}" if tick % 1000 or not tick else f"{tick / 1000:g}k" for tick in ticks]
     along = axis(x, tickvals=ticks, ticktext=texts)
     if ticks[0] > 0:
@@ -151,7 +161,8 @@ def frontier(table: pd.DataFrame, along: str = "balance") -> Spec:
         points = {"x": _numbers(rows, "neighbor_recall"), "y": _numbers(rows, "map"), "text": texts}
         mode = {"mode": "lines+markers+text" if swept else "markers", "textposition": "top right"}
         marker = style["marker"] | {"size": 11}
-        marker["symbol"] += "" if style["line"]["dash"] == "solid" else "-open"
+        if style["line"]["dash"] != "solid":
+            marker["symbol"] = marker["symbol"].removesuffix("-open") + "-open"
         spreads = {
             f"error_{side}": _spread(rows, column, marker["color"])
             for side, column in (("x", "neighbor_recall"), ("y", "map"))

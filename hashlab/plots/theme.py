@@ -1,5 +1,6 @@
 """Colours, names and the common layout."""
 
+import itertools
 import zlib
 from collections.abc import Callable
 from functools import update_wrapper
@@ -30,6 +31,10 @@ SYMBOL_PATHS = {
 }
 _SYMBOLS = tuple(name for name in SYMBOL_PATHS if name != "star")  # the star is the query's
 _N_COLORS = len(CLASS_COLORS) - 1  # the last, grey, is for exact search
+# A figure with more series than this has its legend at the side, and more colours and symbols.
+CROWDED = 6
+_MORE_COLORS = ("#332288", "#8C510A", "#117733", "#EE3377", "#222222", "#00C2C7", "#B2182B")
+_MORE_SYMBOLS = ("triangle-left", "triangle-right", "pentagon", "bowtie")
 
 TITLES = {
     "n_bits": "Code length (bits)",
@@ -75,6 +80,27 @@ def marker_of(method: str, size: float = 8) -> Spec:
     return {"color": color_of(method), "symbol": _SYMBOLS[_style(method)[1]], "size": size}
 
 
+def markers_of(methods: list[str]) -> dict[str, Spec]:
+    """Return the markers of the methods in one figure.
+
+    A few keep their own, which stand beside their names elsewhere too. In a crowd, one whose colour
+    or symbol is taken gets a free one, so that up to 16 differ in both.
+    """
+    markers = {method: marker_of(method) for method in methods}
+    if len(methods) <= CROWDED:
+        return markers
+    choices = {
+        "color": [*CLASS_COLORS[:_N_COLORS], *_MORE_COLORS],
+        "symbol": [*_SYMBOLS, *_MORE_SYMBOLS, *(f"{name}-open" for name in _SYMBOLS[:5])],
+    }
+    for part, values in choices.items():
+        owners = {marker[part]: method for method, marker in reversed(markers.items())}
+        free = itertools.chain([v for v in values if v not in owners], itertools.cycle(values))
+        for method in [m for m in methods if m not in owners.values()]:
+            markers[method][part] = next(free)
+    return markers
+
+
 def outline_of(method: str) -> str:
     """Return a method's symbol as an SVG path."""
     return SYMBOL_PATHS[marker_of(method)["symbol"]]
@@ -118,11 +144,17 @@ class figure(Generic[Arguments]):
         update_wrapper(self, build)
 
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> go.Figure:
-        spec = self.spec(*args, **kwargs)
-        in_legend = len(spec["data"]) if spec["layout"].get("showlegend") else 0
-        spec["layout"] = {"height": 400 + 14 * max(0, in_legend - 4)} | spec["layout"]
-        spec["layout"] |= {"paper_bgcolor": "white", "plot_bgcolor": "white"}
-        return go.Figure(spec)
+        return go.Figure(_standalone(self.spec(*args, **kwargs)))
+
+
+def _standalone(spec: Spec) -> Spec:
+    """Give a figure the size, legend and background that it needs outside the dashboard."""
+    in_legend = len(spec["data"]) if spec["layout"].get("showlegend") else 0
+    spec["layout"] = {"height": max(400, 60 + 24 * min(in_legend, 40))} | spec["layout"]
+    if in_legend > CROWDED:
+        spec["layout"]["legend"] = {"x": 1.01, "y": 1, "font": {"size": 12}}
+    spec["layout"] |= {"paper_bgcolor": "white", "plot_bgcolor": "white"}
+    return spec
 
 
 def to_json(spec: Spec) -> str:

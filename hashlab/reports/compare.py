@@ -19,14 +19,16 @@ from .._runtime.outputs import write_report
 from ..data.dataset import Dataset
 from ..data.readers.choices import Choices
 from ..data.reading import read
-from ..experiments.references import EXACT
+from ..experiments.references import EXACT, REFERENCES, resolved, row_name
 from ..experiments.splits import Split
 from ..experiments.sweeps import sweep
-from ..methods.registry import defaults_for
+from ..methods import registry
+from ..methods.registry import defaults_for, is_supervised, make_model
+from ..methods.user_files import file_of
 from ..parts.features import sample_rows
 from ..plots.report import Section, readable, render_report
 
-METHODS = ("AtlasHash", "AtlasHash-neighbors", "ITQ", "IMH-tSNE", "Gemb + ITQ", "LSH")
+METHODS = ("AtlasHash", "AtlasHash-neighbors", "ITQ", "IMH-tSNE", "Gemb + ITQ", "LSH", "sign")
 _COLUMNS = ["method", "n_bits", "bytes", "map", "neighbor_recall", "n_distinct"]
 _COLUMNS += ["fit_seconds", "error"]
 _ENOUGH_RECALL, _AS_GOOD = 0.98, 0.01
@@ -57,7 +59,9 @@ class Comparison:
         }
         sections = [
             Section("Recommendation", self.recommendation, table=table),
-            Section("By code length", "Dotted lines are exact search on the features.", figures),
+            Section(
+                "By code length", "Dotted lines are references without a code length.", figures
+            ),
             Section(
                 "Precision and recall",
                 f"At {table['n_bits'].max()} bits, as the list of results grows.",
@@ -97,6 +101,7 @@ def compare(
     data : Dataset, or what `read` takes
         Without labels, each query's nearest 2 % count as relevant.
     methods : list of names or models
+        The references that `sweep` takes count too. "classifier" joins any supervised method.
     n_bits : list of int
     metric : {"euclidean", "cosine"}, optional
     standardize : bool, default False
@@ -122,13 +127,18 @@ def compare(
         data = replace(
             data.take(sample_rows(len(data), max_items, np.random.default_rng(0))), name=name
         )
-    options = defaults_for(methods, len(data)) | {"standardize": standardize} | options
+    rows = [resolved(m) for m in ([methods] if isinstance(methods, str) else methods)]
+    rows = [row for row in rows if row is not None]  # exact search comes first in any case
+    options = defaults_for(rows, len(data)) | {"standardize": standardize} | options
     options.setdefault("k", int(np.clip(len(data) // 20, 10, 1000)))
-    table = sweep(data, [EXACT, *methods], n_bits=n_bits, **options)
     labelled = options.get("relevance") != "neighbors"
     labelled &= all(
         part.labels is not None for part in (data, data.own_parts().get("queries", data))
     )
+    is_supervised_run = any(is_supervised(make_model(row)) for row in rows)
+    if labelled and is_supervised_run and "Classifier" not in map(row_name, rows):
+        rows.append("classifier")
+    table = sweep(data, [EXACT, *rows], n_bits=n_bits, **options)
     lines = _recommend(table, labelled, options["k"], len(data), command)
     lines.append("" if standardize else data.dominant_column())
     return Comparison(data.name, table, "\n".join(filter(None, lines)))
@@ -149,9 +159,13 @@ def _index_command(data: Dataset, standardize: bool) -> list[str]:
 def _recommend(
     table: pd.DataFrame, labelled: bool, k: int, n_items: int, command: list[str]
 ) -> list[str]:
-    exact, hashed = table.iloc[0], table.iloc[1:][table["error"].iloc[1:].isna()]
-    if hashed.empty:
+    exact, ran = table.iloc[0], table.iloc[1:][table["error"].iloc[1:].isna()]
+    is_reference = ran["method"].isin(REFERENCES.keys() - registry.METHODS.keys())
+    hashed, references = ran[~is_reference], ran[is_reference]
+    if hashed.empty and table["error"].notna().any():
         raise ValueError(f"No method ran. {table['error'].dropna().iloc[0]}")
+    if hashed.empty:
+        return ["Only references were compared, and an index takes none of them."]
 
     def shortest(column: str, enough: float) -> pd.Series:
         good = hashed[hashed[column] >= min(enough, hashed[column].max() - _AS_GOOD)]
@@ -162,7 +176,18 @@ def _recommend(
 
     def typed(row: pd.Series) -> str:
         words = [*command, "--method", row["method"], "--bits", str(row["n_bits"])]
+        words += ["--hashers", file] if (file := file_of(row["method"])) else []
         return "    " + (subprocess.list2cmdline if os.name == "nt" else shlex.join)(words)
+
+    def rival(row: pd.Series, column: str, title: str) -> str:
+        """Name a reference that does better in no more bytes."""
+        small = references[references["bytes"] <= row["bytes"]].sort_values(column)
+        if small.empty or (other := small.iloc[-1])[column] < row[column] + _AS_GOOD:
+            return ""
+        return (
+            f"The reference {other['method']} does better, with {title} {other[column]:.2f} in "
+            f"{other['bytes']:,.0f} byte{'s' * bool(other['bytes'] > 1)} an item."
+        )
 
     near = shortest("neighbor_recall", _ENOUGH_RECALL)
     advice = [
@@ -170,6 +195,7 @@ def _recommend(
         f"{near['neighbor_recall']:.0%} of the true neighbours, in {near['bytes']:,.0f} bytes an "
         f"item against {exact['bytes']:,.0f}.",
         typed(near),
+        rival(near, "neighbor_recall", "a recall of"),
     ]
     if labelled:
         best = shortest("map", 1)
@@ -177,7 +203,7 @@ def _recommend(
             f"To find items of the same class, use {named(best)} and search with --shortlist 0: "
             f"mAP {best['map']:.2f}, where exact search has {exact['map']:.2f}."
         )
-        advice.append(typed(best))
+        advice += [typed(best), rival(best, "map", "mAP")]
     if n_items < 1000:
         advice.append(f"With only {n_items:,} items, differences within the spread mean little.")
     return advice

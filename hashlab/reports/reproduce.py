@@ -1,4 +1,4 @@
-"""Both papers' experiments as one report."""
+"""The IMH and Gemb papers' experiments, and today's methods, as one report."""
 
 import re
 from collections.abc import Callable
@@ -8,10 +8,10 @@ from typing import Any
 from .._runtime.checks import check_choice, check_integer
 from .._runtime.outputs import check_report_path, to_csv, write_report, writing
 from ..plots.report import Section, render_report
-from . import gemb_paper, imh_paper
+from . import gemb_paper, imh_paper, modern
 from .plan import Plan
 
-_PAPERS = {"imh": imh_paper.sections, "gemb": gemb_paper.sections}
+_PAPERS = {"imh": imh_paper.sections, "gemb": gemb_paper.sections, "modern": modern.sections}
 
 
 def reproduce(
@@ -23,7 +23,7 @@ def reproduce(
     announce: Callable[[str], None] = lambda _: None,
     **options: Any,
 ) -> Path:
-    """Run the experiments of the IMH and Gemb papers, and write report.html and a CSV for each.
+    """Run the IMH and Gemb papers' experiments and today's methods; write report.html and CSVs.
 
     Parameters
     ----------
@@ -31,8 +31,8 @@ def reproduce(
     scale : {"quick", "full", "large"}
         "quick" needs no download. "full" uses MNIST, CIFAR-10 and siftsmall. "large" adds LabelMe,
         SIFT1M and GIST1M, and computes VGG features. The report names data that it lacks.
-    paper : {"imh", "gemb"}, optional
-        Only this paper.
+    paper : {"imh", "gemb", "modern"}, optional
+        Only this part. The last is the table of today's methods on CNN features.
     seeds : int, optional
         By default 1 at the quick scale, else 3.
     announce : callable, optional
@@ -60,9 +60,7 @@ def reproduce(
                     file.write(to_csv(table).encode())
             announce(section.title)
     if not sections:
-        raise FileNotFoundError(
-            f"No data to run on; try --quick. {next(iter(plan.skipped.values()))}"
-        )
+        raise FileNotFoundError(f"No data to run on; try --quick. {[*plan.skipped.values()][-1]}")
     for name, cause in plan.skipped.items():
         sections.append(Section(f"Left out: {name}", cause))
         announce(f"Left out {name}: {cause}")
@@ -70,5 +68,5 @@ def reproduce(
         f"At the {scale} scale, with each method's defaults. Sweeps show the mean and standard "
         f"deviation over {seeds} seed{'s' * (seeds > 1)}; a seed draws both the split and the fit."
     )
-    write_report(report, render_report("IMH and Gemb, reproduced", summary, sections))
+    write_report(report, render_report("IMH, Gemb and today's methods", summary, sections))
     return report

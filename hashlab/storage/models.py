@@ -9,11 +9,19 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
-from ..methods.base import RowTransformer
+from ..methods.base import Hasher, RowTransformer
 from ..methods.gemb import Gemb
 from ..methods.registry import METHODS
 from ..methods.whrank import WhRank
 from .mapped import Mapped
+
+# Format 1 names our classes without their package. Any other bare name is a user's.
+_IN_FORMAT_1 = (
+    "AGH", "AtlasHash", "BA", "BRE", "CompressedHash", "Gemb", "IMH", "ITQ", "KMH", "LSH", "PCAH",
+    "SH", "SpH", "STH", "WhRank",
+)  # fmt: skip
+# Another processor's last digits may flip this share of a user's hasher's bits.
+_ROUNDING = 0.005
 
 
 def model_to_plain(model: Any) -> dict[str, Any]:
@@ -50,10 +58,18 @@ def model_from_plain(plain: Any) -> Any:
             model, state = StandardScaler(), {"mean_": parts["mean"], "scale_": parts["scale"]}
             state["n_features_in_"] = np.size(parts["mean"])
         case _ if (kind := _class_named(name)) is None:
-            raise ValueError(f"it holds a {name}; call hashlab.register for that hasher first")
+            raise ValueError(
+                f"it holds a {name}, whose code is never taken from a saved file. Pass --hashers "
+                "with the Python file that defines it, or call hashlab.register first"
+            )
         case _:
             model, state = kind(**parts["params"]), parts["state"]
     vars(model).update(state)
+    if "probe" in parts and not _still_gives(model, parts["probe"]):
+        raise ValueError(
+            f"the code of {name} has changed, and no longer gives the codes that it gave. Restore "
+            "that code, or fit anew into another file"
+        )
     return model
 
 
@@ -85,7 +101,7 @@ def _plain(value: Any) -> Any:
 
 def _plain_estimator(model: Any) -> dict[str, Any]:
     kind = type(model)
-    name = "sklearn." * kind.__module__.startswith("sklearn.") + kind.__name__
+    name = _name_of(kind)
     if not hasattr(model, "get_params") or _class_named(name) is not kind:
         raise TypeError(
             f"Cannot save a {kind.__name__}. A file holds numbers, text, arrays, lists, dicts with "
@@ -102,15 +118,25 @@ def _plain_estimator(model: Any) -> dict[str, Any]:
             if key.endswith("_") or not isinstance(model, RowTransformer):
                 raise TypeError(f"{kind.__name__}.{key}: {error}") from None
             params |= {key: repr(value)} if key in params else {}
-    return {"$model": name, "params": params, "state": state}
+    plain = {"$model": name, "params": params, "state": state}
+    # A user may edit a hasher after saving it, and its new codes would not match the stored ones.
+    is_users = isinstance(model, Hasher) and name == kind.__name__ and hasattr(model, "mean_")
+    return plain | {"probe": _probe(model)} if is_users else plain
+
+
+def _name_of(kind: type) -> str:
+    """Name a class of ours or of scikit-learn's with its package, as a user's may be a namesake."""
+    package = kind.__module__.partition(".")[0]
+    return f"{package}." * (package in ("hashlab", "sklearn")) + kind.__name__
 
 
 def _class_named(name: str) -> Any:
     if name.startswith("sklearn."):
         return _scikit_learn().get(name.removeprefix("sklearn."))
+    names = (name, f"hashlab.{name}") if name in _IN_FORMAT_1 else (name,)
     for make in (WhRank, Gemb, *(method.make for method in METHODS.values())):
         with suppress(Exception):  # one broken factory must not stop all saving
-            if (kind := make if isinstance(make, type) else type(make())).__name__ == name:
+            if _name_of(kind := make if isinstance(make, type) else type(make())) in names:
                 return kind
     return None
 
@@ -122,13 +148,26 @@ def _scikit_learn() -> dict[str, type]:
     return dict(all_estimators())
 
 
-def _check_round_trip(model: Any, plain: dict[str, Any]) -> None:
-    """Raise unless a user's model gives some random rows the same output once it is loaded."""
+def _probe(model: Any) -> np.ndarray:
+    """Return a model's output for some rows that are always the same."""
     width = model.n_features_in_
-    rows = model.mean_ + np.random.default_rng(0).normal(0, model.scale_ / width**0.5, (64, width))
+    noise = np.random.RandomState(0).standard_normal((64, width))  # a stream that NumPy keeps
+    return model.transform(model.mean_ + noise * (model.scale_ / width**0.5))
+
+
+def _still_gives(model: Any, bits: np.ndarray) -> bool:
+    with suppress(Exception):  # edited code can fail in any way
+        return (_probe(model) != bits).mean() <= _ROUNDING
+    return False
+
+
+def _check_round_trip(model: Any, plain: dict[str, Any]) -> None:
+    """Raise unless a user's model gives the probe the same output once it is loaded."""
     cause = "other codes"
     try:
-        if np.array_equal(model_from_plain(plain).transform(rows), model.transform(rows)):
+        if np.array_equal(
+            _probe(model_from_plain({k: plain[k] for k in plain.keys() - {"probe"}})), _probe(model)
+        ):
             return
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"

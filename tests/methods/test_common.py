@@ -22,7 +22,9 @@ from hashlab.methods import registry
 from hashlab.methods.base import estimator
 from hashlab.methods.registry import METHODS, Method, fit_fairly, is_supervised, parameter_paths
 
-HASHERS = [name for name, method in METHODS.items() if method.family != "Gemb"]
+HASHERS = [
+    name for name, method in METHODS.items() if method.family != "Gemb" and not method.missing
+]
 every_method = pytest.mark.parametrize("method", [*HASHERS, "Gemb + ITQ"])
 
 
@@ -30,6 +32,8 @@ def quick(method, n_bits=12, **params):
     model = hl.make_model(method, n_bits=n_bits, random_state=0, **params)
     if method in ("AtlasHash", "BRE", "BA"):
         model.set_params(**dict.fromkeys(parameter_paths(model, "n_iter"), 4))
+    if isinstance(model, hl.NeuralHasher):
+        model.set_params(min_steps=30, device="cpu")
     return model
 
 
@@ -199,7 +203,8 @@ def test_an_entry_in_the_registry_is_all_that_a_new_method_needs(blobs, monkeypa
     assert type(hl.load(hl.save(hl.make_model("novel").fit(blobs[0]), tmp_path / "m"))) is novel
     state = hl.lab.Dashboard(hl.Dataset(*blobs)).state
     assert re.search("Newcomers.*Novel.*Fresh planes", method_chips(state).html, re.S)
-    assert [name for name, method in METHODS.items() if method.supervised] == ["IMH-supervised"]
+    supervised = {name for name, method in METHODS.items() if method.supervised}
+    assert supervised == {"IMH-supervised", "CCA-ITQ", "SDH", "CSQ", "OrthoHash"}
 
 
 def test_a_subclass_keeps_its_parents_parameters_and_limits(blobs):

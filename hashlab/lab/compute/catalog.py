@@ -1,5 +1,6 @@
 """The data sets that a server offers. Visitors choose among names, and can never give a path."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -82,12 +83,20 @@ def load_source(
 
 
 class Catalog:
-    """The owner's data first, then the named data sets that are on disk; see `load_source`."""
+    """The owner's data first, then the named data sets that are on disk; see `load_source`.
+
+    Pages open with the owner's `methods` in front of the usual ones.
+    """
 
     def __init__(
-        self, given: Any = datasets.DEFAULT, descriptor: str | None = None, **columns: Any
-    ) -> None:
+        self, given: Any = datasets.DEFAULT, descriptor: str | None = None, *,
+        methods: Sequence[str] = (), **columns: Any,
+    ) -> None:  # fmt: skip
         self.own = load_source(given, descriptor, **columns)
+        self.is_public = bool(columns.get("public"))
+        if methods:
+            others = self.own.start.get("methods", ",".join(DEFAULT_METHODS))
+            self.own.start["methods"] = ",".join([*methods, others])
         self._given, self._columns, data = given, columns, self.own.data
         self.first = data.name
         offered = [(data.descriptor or _AS_GIVEN).removeprefix("grey-").partition("@")[0]]

@@ -75,7 +75,7 @@ class Workspace:
         """Return a method's run: from memory, from the store, or from the stages that it lacks."""
         try:
             return self.shared(key_of(method, settings), lambda: self._stored_run(method, settings))
-        except ValueError as error:
+        except (ValueError, ImportError) as error:
             raise ValueError(f"{method} cannot run: {in_page_words(str(error))}") from error
 
     def runs(self, methods: Sequence[str], settings: Mapping[str, Any]) -> dict[str, Run]:

@@ -2,6 +2,8 @@
 
 import json
 
+from ...methods.user_files import file_of
+from ..compute.messages import shown_path
 from ..compute.workspace import settings_of
 from .state import State
 
@@ -29,7 +31,11 @@ def python_for(state: State, methods: list[str]) -> str:
     if not methods:
         return "# Choose a method that can run with these settings."
     taken = {method: settings_of(method, state.settings()) for method in methods}
-    setup = [f"data = {state.workspace.code}", "models = {"]
+    files = dict.fromkeys(filter(None, map(file_of, methods)))
+    setup = [
+        f"hl.register_file({shown_path(f) if state.catalog.is_public else f!r})" for f in files
+    ]
+    setup += [f"data = {state.workspace.code}", "models = {"]
     for method, own in taken.items():
         arguments = "".join(f"{name}={value}, " for name, value in own.items())
         name = json.dumps(method)

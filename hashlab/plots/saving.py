@@ -1,0 +1,59 @@
+"""Figures as files for a paper or a slide."""
+
+import textwrap
+from pathlib import Path
+
+import plotly.graph_objects as go
+
+from .._runtime.checks import check_choice
+from .._runtime.extras import require
+from .._runtime.files import replacing
+
+_LINE_HEIGHT = 13
+
+
+def save(
+    figure: go.Figure, path: str | Path, *, width: int = 760, height: int | None = None,
+    protocol: bool = True,
+) -> Path:  # fmt: skip
+    """Write a figure as PDF, SVG or PNG. It needs the ``figures`` extra, and Chrome or Chromium.
+
+    Parameters
+    ----------
+    figure : plotly Figure
+    path : path
+        Its ending gives the format. A file of that name is replaced.
+    width, height : int, optional
+        In pixels of a 96th of an inch; by default, the height is the figure's own. A smaller size
+        makes the lettering larger in proportion.
+    protocol : bool, default True
+        Whether the protocol is printed below the plot. Pass False if your caption has it.
+
+    Returns
+    -------
+    path : Path
+    """
+    path = Path(path).expanduser()
+    check_choice("The file's ending", ending := path.suffix.lower(), [".pdf", ".svg", ".png"])
+    require("figures", "Saving a figure")
+    figure = go.Figure(figure)
+    page, height = figure.layout, height or figure.layout.height or 400
+    hovered = [note.hovertext for note in page.annotations if note.name == "protocol"]
+    page.annotations = [note for note in page.annotations if note.name != "protocol"]
+    if hovered and protocol:
+        texts = [text.replace("<br>", "; ") for text in hovered[0].split("<br><br>")]
+        lines = [line for text in texts for line in textwrap.wrap(f"{text}.", width * 2 // 11)]
+        room = _LINE_HEIGHT * len(lines) + 12
+        page.title = {
+            "text": "<br>".join(lines), "font": {"size": 10, "color": "#555"}, "x": 0.015,
+            "xanchor": "left", "y": (room - 16) / (height + room), "yanchor": "top",
+        }  # fmt: skip
+        page.margin.b, height = room + 52, height + room
+    # A PDF gets the fonts that are at hand, and no page's own.
+    page.font.family = "Helvetica, Arial, sans-serif"
+    scale = 2 if ending == ".png" else 1
+    content = figure.to_image(ending[1:], width=width, height=height, scale=scale)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as file:
+        file.write(content)
+    return path
