@@ -1,4 +1,5 @@
 import os
+import sys
 from importlib import import_module
 
 import numpy as np
@@ -9,6 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 import hashlab as hl
+from hashlab import cli
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None,
@@ -100,3 +102,19 @@ def visit(chromium):
     for page in pages:
         page.close()
     assert not problems
+
+
+@pytest.fixture
+def hashlab(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("HASHLAB_DEBUG", raising=False)
+
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["hashlab", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            cli.main()
+        out, err = capsys.readouterr()
+        assert ended.value.code == status, err
+        return out if status == 0 else err
+
+    return run

@@ -2,6 +2,8 @@
 
 import numpy as np
 from scipy import fft
+from scipy.linalg import eigh
+from sklearn.preprocessing import normalize
 
 
 def hamming(queries, codes):
@@ -43,3 +45,39 @@ def gist(grey, n_scales=4, dtype=np.float64, workers=1):
             energy = abs(filtered(spectrum, gain)[:, 32:-32, 32:-32])
             cells.append(energy.reshape(n, 4, size // 4, 4, size // 4).mean(axis=(2, 4)))
     return np.stack(cells, axis=1).reshape(n, -1)
+
+
+def cca_itq_directions(X, Y, ridge):
+    """The generalised eigenvectors of Gong and Lazebnik, each times its correlation."""
+    d, both = X.shape[1], np.cov(X.T, Y.T)
+    xx, xy, yy = both[:d, :d] + ridge * np.eye(d), both[:d, d:], both[d:, d:]
+    squares, vectors = eigh(xy @ np.linalg.solve(yy + 1e-4 * np.eye(len(yy)), xy.T), xx)
+    return (vectors * np.sqrt(squares.clip(0)))[:, ::-1]
+
+
+def sweep_bits(G, Q, B):
+    """SDH's code step: set each column of B in turn to its best signs."""
+    B = B.copy()
+    for _ in range(10):
+        before = B.copy()
+        for k in range(B.shape[1]):
+            B[:, k] = np.where(Q[:, k] - B @ G[k] + B[:, k] * G[k, k] > 0, 1, -1)
+        if (before == B).all():
+            break
+    return B
+
+
+def sdh(X, Y, n_bits, rng):
+    """SDH with the authors' settings. It returns the function from rows to real values."""
+    anchors = normalize(rng.permutation(X)[:1000]).astype(float)
+
+    def kernel(X):
+        return np.c_[np.exp((normalize(X) @ anchors.T - 1) / 0.4**2), np.ones(len(X))]
+
+    features, B = kernel(X), rng.choice([-1.0, 1.0], (len(X), n_bits))
+    inverse = np.linalg.inv(features.T @ features + 0.01 * np.eye(features.shape[1]))
+    for _ in range(5):
+        W = np.linalg.solve(B.T @ B + np.eye(n_bits), B.T @ Y)
+        B = sweep_bits(W @ W.T, Y @ W.T + 1e-5 * features @ (inverse @ (features.T @ B)), B)
+    P = inverse @ (features.T @ B)
+    return lambda X: kernel(X) @ P

@@ -1,29 +1,12 @@
 import json
 import shlex
-import sys
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import hashlab as hl
-from hashlab import cli
-
-
-@pytest.fixture
-def hashlab(capsys, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("HASHLAB_DEBUG", raising=False)
-
-    def run(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["hashlab", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            cli.main()
-        out, err = capsys.readouterr()
-        assert ended.value.code == status, err
-        return out if status == 0 else err
-
-    return run
+from hashlab.methods.registry import METHODS
 
 
 def test_from_a_folder_to_an_export(hashlab, photos, tmp_path):
@@ -109,9 +92,12 @@ def test_the_recommended_command_builds_what_was_measured(hashlab, blobs):
 def test_quick_reproduction(hashlab, tmp_path):
     page = (tmp_path / hashlab("reproduce", "--quick").strip()).read_text()
     assert '<script src="http' not in page
-    assert "Left out" not in page
+    assert ("Left out" in page) == bool(METHODS["CSQ"].missing)
     tables = {path.stem: pd.read_csv(path) for path in (tmp_path / "hashlab-report").glob("*.csv")}
-    assert len(tables) == 10
+    assert len(tables) == 11
+    modern = tables["todays-methods-on-mnist-5k-gist"].groupby("method")["map"].mean()
+    assert modern["SDH"] > modern["AtlasHash"] > modern["PCA-RR"]
+    assert "A dagger marks" in page
     assert all(table.get("error", pd.Series()).isna().all() for table in tables.values())
     maps = tables["imh-on-mnist-5k-pixels-against-the-baselines"].groupby("method")["map"].mean()
     assert maps["IMH-tSNE"] > maps["ITQ"] > maps["PCAH"]

@@ -102,7 +102,7 @@ def curves(
         )
     if len(traces) > CROWDED:  # the legend then follows the lines' right ends, from the top
         for rank, trace in enumerate(sorted(traces, key=lambda trace: -trace["y"][-1])):
-            trace["legendrank"] = rank
+            trace |= {"legendrank": rank, "mode": "lines+markers"}
     texts = [f"{tick:g}" if tick % 1000 or not tick else f"{tick / 1000:g}k" for tick in ticks]
     along = axis(x, tickvals=ticks, ticktext=texts)
     if ticks[0] > 0:

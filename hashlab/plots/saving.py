@@ -2,6 +2,7 @@
 
 import textwrap
 from pathlib import Path
+from typing import Any
 
 import plotly.graph_objects as go
 
@@ -36,6 +37,8 @@ def save(
     path = Path(path).expanduser()
     check_choice("The file's ending", ending := path.suffix.lower(), [".pdf", ".svg", ".png"])
     require("figures", "Saving a figure")
+    import kaleido
+
     figure = go.Figure(figure)
     page, height = figure.layout, height or figure.layout.height or 400
     hovered = [note.hovertext for note in page.annotations if note.name == "protocol"]
@@ -49,10 +52,11 @@ def save(
             "xanchor": "left", "y": (room - 16) / (height + room), "yanchor": "top",
         }  # fmt: skip
         page.margin.b, height = room + 52, height + room
-    # A PDF gets the fonts that are at hand, and no page's own.
-    page.font.family = "Helvetica, Arial, sans-serif"
-    scale = 2 if ending == ".png" else 1
-    content = figure.to_image(ending[1:], width=width, height=height, scale=scale)
+    page.font.family = "Helvetica, Arial, sans-serif"  # which other programs know
+    options: dict[str, Any] = {"format": ending[1:], "width": width, "height": height}
+    options["scale"] = 2 if ending == ".png" else 1
+    # Plotly's write_image would fetch MathJax from another host.
+    content = kaleido.calc_fig_sync(figure, opts=options, kopts={"mathjax": False})
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as file:
         file.write(content)

@@ -124,7 +124,7 @@ def _latex_cell(entry: Entry) -> str:
 
 
 def _markdown(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"[\\`*_|&~$]|<(?! )|(?<=])[(\[]", r"\\\g<0>", " ".join(text.split()))
 
 
 def _markdown_cell(entry: Entry) -> str:

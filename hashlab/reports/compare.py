@@ -16,10 +16,11 @@ import pandas as pd
 from .. import plots
 from .._runtime.checks import check_integer
 from .._runtime.outputs import write_report
+from ..codes.packing import MAX_BITS
 from ..data.dataset import Dataset
 from ..data.readers.choices import Choices
 from ..data.reading import read
-from ..experiments.references import EXACT, REFERENCES, resolved, row_name
+from ..experiments.references import EXACT, REFERENCES, Sign, resolved, row_name
 from ..experiments.splits import Split
 from ..experiments.sweeps import sweep
 from ..methods import registry
@@ -129,6 +130,8 @@ def compare(
         )
     rows = [resolved(m) for m in ([methods] if isinstance(methods, str) else methods)]
     rows = [row for row in rows if row is not None]  # exact search comes first in any case
+    if data.features.shape[1] > MAX_BITS:  # too many for one bit each
+        rows = [row for row in rows if not isinstance(row, Sign)]
     options = defaults_for(rows, len(data)) | {"standardize": standardize} | options
     options.setdefault("k", int(np.clip(len(data) // 20, 10, 1000)))
     labelled = options.get("relevance") != "neighbors"

@@ -161,7 +161,7 @@ def _legend(rows: pd.DataFrame, score: str, blocks: dict[str, Any], tested: bool
             f"t-test over the queries (p < {_LEVEL})."
         )
     if any(entry.size for entry in entries):
-        yield "Results in italics are at the stated size of an item, and do not compete."
+        yield "Rows in italics have no code length and do not compete; they give an item's size."
     if not all(entry.mean for entry in entries):
         yield "A dash stands for a fit that failed or was not run."
 
