@@ -240,7 +240,7 @@ def export(
 def reproduce(
     out: Path = Option(Path("hashlab-report"), help="The folder for report.html and the CSVs."),
     quick: bool = Option(False, "--quick", help="5,000 digits, one seed, no download."),
-    large: bool = Option(False, "--large", help="Add LabelMe, SIFT1M, GIST1M and VGG features."),
+    large: bool = Option(False, "--large", help="Add LabelMe, SIFT1M, GIST1M and CNN features."),
     paper: str | None = Option(None, help="Only one part: imh, gemb or modern."),
     seeds: int | None = Option(None, help="By default 3, or 1 with --quick."),
     scheduler: Scheduler = None,

@@ -102,8 +102,9 @@ class SDH(Hasher):
             checkpoint()
             W = ridge_solver(B, self.ridge)(Y)
             wish = matmul(Y, W.T) + self.nu * (matmul(features, P) + B.mean(axis=0))
-            B = descend_by_columns(W @ W.T, wish, B)
-            P = project_onto(B)
+            if np.array_equal(better := descend_by_columns(W @ W.T, wish, B), B):
+                break
+            B, P = better, project_onto(better)
         self.weights_, self.intercept_ = P, (B.mean(axis=0) - mean @ P).astype(np.float32)
 
     def _directions(self, X: np.ndarray) -> np.ndarray:

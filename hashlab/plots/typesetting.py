@@ -68,7 +68,7 @@ class ResultsTable:
 
         lines = [
             r"\begin{table}", r"\centering", rf"\caption{{{_latex(self.caption)}}}",
-            rf"\label{{{label}}}", r"\small", rf"\begin{{tabular}}{{l{'c' * len(headings)}}}",
+            rf"\label{{{label}}}", r"\medskip\small", rf"\begin{{tabular}}{{l{'c' * len(headings)}}}",
             r"\toprule",
         ]  # fmt: skip
         if any(self.columns):

@@ -8,6 +8,7 @@ from .. import plots
 from .._runtime.extras import install_command
 from ..methods.registry import METHODS
 from ..plots.report import Section
+from ..plots.theme import TITLES
 from .plan import Plan, title_of
 from .tables import results_table
 
@@ -39,5 +40,8 @@ def sections(plan: Plan) -> Iterator[Section]:
                     "With labels": plots.curves(table[table["supervised"]]),
                 },
                 table,
-                [Markup(results_table(table, score).to_html()) for score in ("map", "map_at_k")],
+                [
+                    Markup(f"<h3>{TITLES[score]}</h3>{results_table(table, score).to_html()}")
+                    for score in ("map", "map_at_k")
+                ],
             )

@@ -30,7 +30,7 @@ def reproduce(
     folder : path
     scale : {"quick", "full", "large"}
         "quick" needs no download. "full" uses MNIST, CIFAR-10 and siftsmall. "large" adds LabelMe,
-        SIFT1M and GIST1M, and computes VGG features. The report names data that it lacks.
+        SIFT1M and GIST1M, and computes CNN features. The report names data that it lacks.
     paper : {"imh", "gemb", "modern"}, optional
         Only this part. The last is the table of today's methods on CNN features.
     seeds : int, optional

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -142,8 +143,10 @@ def test_figures_save_as_pdf_and_svg(results, tmp_path, monkeypatch):
     monkeypatch.setenv("BROWSER_PATH", chromium_path())
     figure = hl.plots.curves(results)
     assert hl.plots.save(figure, tmp_path / "f.PDF").read_bytes().startswith(b"%PDF")
-    drawing = hl.plots.save(figure, tmp_path / "f.svg").read_text("utf-8")
-    assert all(words in drawing for words in ("CCA-ITQ", "50% &amp; &lt;b&gt;", "held-out queries"))
+    drawing = "".join(
+        ElementTree.parse(hl.plots.save(figure, tmp_path / "f.svg")).getroot().itertext()
+    )
+    assert all(words in drawing for words in ("CCA-ITQ", ODD, "held-out queries"))
     assert "hover for" not in drawing
     assert figure.layout.annotations
     with pytest.raises(ValueError, match=r"got '\.doc'"):
