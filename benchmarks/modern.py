@@ -25,7 +25,7 @@ REFERENCE = {
 }
 # The peers' settings of each loss, and their rate. Two heads collapse at the usual 1e-4.
 PEERS = {
-    "CSQ": ({"centers": "random", "quantization": 1e-3}, 1e-4),
+    "CSQ": ({"centers": "random", "quantization": 1e-3, "batch_norm": False}, 1e-4),
     "OrthoHash": ({"centers": "random", "margin": 0.3}, 1e-4),
     "GreedyHash": ({"pairs": "halves"}, 1e-3),
     "Bi-half": ({}, 1e-3),

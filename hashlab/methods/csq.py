@@ -25,7 +25,8 @@ class CSQ(NeuralHasher):
         The classes' centres: rows drawn from a Hadamard matrix, its first rows, or coin flips.
         With few classes, the first rows make many bits copies of each other.
     **others
-        As for `NeuralHasher`. Here the head has a hidden layer, with a dropout of 0.3.
+        As for `NeuralHasher`. Here the head has a hidden layer with a dropout of 0.3, and ends in
+        batch normalisation.
 
     Attributes
     ----------
@@ -50,13 +51,14 @@ class CSQ(NeuralHasher):
     authors: ClassVar[dict[str, Any]] = {
         "quantization": 0.05, "n_layers": 2, "n_hidden": None, "dropout": 0.5, "rescale": False,
         "learning_rate": 1e-3, "weight_decay": 0, "batch_size": 64, "n_epochs": 90,
-        "decay_every": 10, "decay": 0.7, "centers": "hadamard",
+        "decay_every": 10, "decay": 0.7, "centers": "hadamard", "batch_norm": False,
     }  # fmt: skip
 
     quantization: float = checked(1e-4, check_number)
     centers: str = checked("spread", check_choice, CENTERS)
     n_layers: int = 1
     dropout: float = 0.3
+    batch_norm: bool = True
     min_steps: int = 600
 
     def prepare(self, n_classes: int, rng: np.random.Generator) -> None:

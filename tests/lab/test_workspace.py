@@ -18,6 +18,14 @@ from hashlab.methods.registry import METHODS, Method
 from hashlab.parts import tsne
 
 
+def test_a_method_that_saw_labels_is_marked(blobs):
+    page = hl.lab.Dashboard(hl.Dataset(*blobs), {"methods": "CCA-ITQ,ITQ"})
+    for view in (page.results, page.compare):
+        view.job.finish()
+    assert page.results.strips.html.count("saw labels") == 1
+    assert [*page.compare.table["settings"]] == ["bits 32, saw labels", "bits 32"]
+
+
 @pytest.mark.parametrize("n_items", [30, 1797])
 def test_every_corner_of_the_sliders_beats_chance(n_items):
     workspace = Workspace(hl.datasets.load("digits").take(slice(n_items)), "data")

@@ -63,6 +63,7 @@ class CompareView(View):
                 standardize=workspace.split.standardize,
             )  # fmt: skip
             shown = ", ".join(f"{LETTERS[name]} {value}" for name, value in own.items())
+            shown += ", saw labels" * bool(table["supervised"].any())
             table["error"] = table["error"].map(in_page_words, na_action="ignore")
             data = workspace.split.protocol_record.data
             return table.drop(columns="n_bits").assign(data=data, settings=shown)

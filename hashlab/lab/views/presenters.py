@@ -9,6 +9,7 @@ import pandas as pd
 from ... import plots
 from ...codes.packing import unpack
 from ...experiments.references import EXACT
+from ...methods.registry import is_supervised
 from ...plots.pictures import Strip, Tile, render_strips, tile_of
 from ...plots.theme import Spec
 from ..compute.item_maps import base_features, class_names, map_of, mapped_rows
@@ -45,7 +46,8 @@ def results_strip(
     code = run.model.transform(query.data.features)[0]
     for tile, bits in zip(tiles, unpack(run.items[rows], len(code)), strict=True):
         tile.differing = np.flatnonzero(bits != code).tolist()
-    note = f"{run.scores.n_distinct:,} distinct codes"
+    note = f"{run.scores.n_distinct:,} "
+    note += "codes, saw labels" if is_supervised(run.model) else "distinct codes"
     return Strip(method, tiles, f"mAP {run.scores.map:.3f}", note, code=code.tolist())
 
 
