@@ -80,6 +80,21 @@ def test_edited_code_never_searches_the_codes_of_the_old(hashlab):
         assert "Planes has changed" in hashlab("search", "items.hashlab", "7", *FLAG, status=1)
 
 
+def test_a_refit_takes_the_edited_file(hashlab):
+    source = SOURCE.replace("*, random_state=None):", "shift=0):\n        self.shift = shift")
+    source = source.replace("= n_bits, random_state", "= n_bits, 0")
+    Path(FLAG[1]).write_text(source := source.replace("X @ self", "self.shift + X @ self"))
+    hashlab("index", "items.npz", "items.hashlab", *FLAG)
+    Path(FLAG[1]).write_text(source.replace("shift=0", "shift=0.25"))
+    hashlab("index", "items.npz", "items.hashlab", *FLAG, "--refit")
+    assert hl.load("items.hashlab").model.shift == 0.25
+    Path(FLAG[1]).write_text(SOURCE)
+    assert "--refit" in hashlab("index", "items.npz", "items.hashlab", *FLAG, status=1)
+    hashlab("index", "items.npz", "items.hashlab", *FLAG, "--refit")
+    index = hl.load("items.hashlab")
+    assert np.array_equal(index.codes, hl.encode(index.model, index.features))
+
+
 @pytest.mark.parametrize(
     ("source", "message"),
     [

@@ -57,8 +57,9 @@ def split(
         taken, but "standard" takes at most 1,000 of those without labels.
 
         The protocols of deep-hashing papers fix the sizes and the cut-off ``k``. They are
-        "cifar10", "cifar10-1", "cifar10-2", "cifar10-3" and "cifar10-official", which draw from
-        all 60,000 items, and "nus-wide", "coco", "imagenet-100" and "mirflickr".
+        "cifar10", "cifar10-1", "cifar10-2", "cifar10-3", "cifar10-official", "nus-wide", "coco",
+        "imagenet-100" and "mirflickr". CIFAR-10's 50,000 training and 10,000 test images do not
+        count as parts of its own, as its protocols draw from both.
     seed : int, default 0
     n_queries : int, optional
         How many queries to take instead.
@@ -72,6 +73,10 @@ def split(
     -------
     split : Split
     """
+    if isinstance(name, Split):
+        raise TypeError(
+            "split= takes a protocol's name. Pass a Split to sweep in place of the data."
+        )
     check_choice("The split's name", name := str(name).lower(), [*SPLITS, *PUBLISHED])
     rng, apart = np.random.default_rng(check_integer("seed", seed, 0)), False
     if len(checked_dataset(data)) < 4:
@@ -87,12 +92,12 @@ def split(
     if (queries := data.own_parts().get("queries")) is None:
         count = max(1, min(len(data) // 10, most or len(data))) if n_queries is None else n_queries
         held_out = _draw(data, check_integer("n_queries", count, 1, len(data) - 2), rng)
-        if name == "cifar10-official":
+        if name == "cifar10-official" and train is None:
             held_out = np.arange(len(data)) >= len(data) - count
         queries = database.take(rng.permutation(np.flatnonzero(held_out)))
         # Shuffled, so that a list of results with many ties is not in the order of the classes.
         database = database.take(rng.permutation(np.flatnonzero(~held_out)))
-        if n_queries is not None and not name.startswith("cifar10"):
+        if n_queries is not None and not (name.startswith("cifar10") and train is None):
             name = f"random, {name}-sized" if published else "random"
     else:
         name, queries = "own", replace(queries, name=data.name)
@@ -121,7 +126,9 @@ def _suited(data: Dataset, name: str) -> Dataset:
     queries, sizes = data.own_parts().get("queries"), PUBLISHED[name]
     if data.labels is None or (queries is not None and queries.labels is None):
         raise ValueError(f"The protocol {name} needs labels for all items of {data.name}.")
-    if not name.startswith("cifar10"):
+    is_official = queries is not None and (len(data), len(queries)) == (50_000, 10_000)
+    is_whole = data.train is None and (queries is None or is_official)
+    if not (name.startswith("cifar10") and is_whole):
         least = (sizes.n_train or 0) * (data.train is None) + sizes.n_queries * (queries is None)
         if len(data) <= least:
             raise ValueError(f"The protocol {name} needs over {least:,} items, got {len(data):,}.")
@@ -141,7 +148,7 @@ def _suited(data: Dataset, name: str) -> Dataset:
         )
     if name == "cifar10-official" and set(np.unique_counts(labels[50_000:]).counts) != {1000}:
         raise ValueError(f"The protocol {name} takes the 10,000 test images as the last rows.")
-    return replace(data, labels=labels, train=None)
+    return replace(data, labels=labels)
 
 
 def _draw(data: Dataset, count: int, rng: np.random.Generator) -> np.ndarray:

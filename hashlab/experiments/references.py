@@ -135,7 +135,7 @@ class Classifier(Reference):
 
 @estimator
 class PQ(Reference):
-    """faiss's product quantiser, with 256 centroids for each byte. The query is not quantised."""
+    """faiss's product quantiser, with up to 256 centroids a byte. The query is not quantised."""
 
     ranks_by = "faiss's distance from the unquantised query"
     cites = "jegou2011product douze2024faiss"
@@ -147,8 +147,8 @@ class PQ(Reference):
         require("faiss", type(self).__name__)
         import faiss
 
-        self._n_features_out = -(-self.n_bits // 8)
-        self.transforms_, self.index_ = self._untrained(faiss, X, self._width(), draw_seed(rng))
+        self.transforms_, self.index_ = self._untrained(faiss, X, draw_seed(rng))
+        self._n_features_out = self.index_.sa_code_size()
         before = faiss.omp_get_max_threads()
         faiss.omp_set_num_threads(thread_count())  # holding BLAS to one thread held faiss too
         try:
@@ -160,12 +160,14 @@ class PQ(Reference):
         finally:
             faiss.omp_set_num_threads(before)
 
-    def _untrained(self, faiss: Any, X: np.ndarray, n_bytes: int, seed: int) -> tuple[list, Any]:
+    def _untrained(self, faiss: Any, X: np.ndarray, seed: int) -> tuple[list, Any]:
         """Return faiss's transforms and the index behind them."""
-        if len(X) < 256:
-            raise ValueError(f"256 centroids need as many training rows, got {len(X)}.")
-        width = -(-X.shape[1] // n_bytes) * n_bytes  # zeros are spread in to make the parts equal
-        index = faiss.IndexPQ(width, n_bytes, 8)
+        n_parts = -(-int(self.n_bits) // 8)
+        depth = int(self.n_bits) // n_parts  # 12 bits are two parts of 6
+        if len(X) < 2**depth:
+            raise ValueError(f"{2**depth} centroids need as many training rows, got {len(X)}.")
+        width = -(-X.shape[1] // n_parts) * n_parts  # zeros are spread in to make the parts equal
+        index = faiss.IndexPQ(width, n_parts, depth)
         index.pq.cp.seed, index.pq.cp.min_points_per_centroid = seed, 1  # or faiss prints advice
         return [faiss.RemapDimensionsTransform(X.shape[1], width, True)], index
 
@@ -183,14 +185,15 @@ class PQ(Reference):
 
     def _measure(self, queries: np.ndarray, codes: np.ndarray) -> Callable[[slice], np.ndarray]:
         """Add up faiss's tables of distances. Its search would sort them too, which is slow."""
-        from faiss import swig_ptr
+        from faiss import swig_ptr, unpack_bitstrings
 
-        entries = codes + 256 * np.arange(codes.shape[1], dtype=np.int32)
-        picks = weight_matrix(entries, np.ones(codes.shape, np.float32), 256 * codes.shape[1])
+        pq = self.index_.pq
+        entries = unpack_bitstrings(codes, pq.M, pq.nbits) + pq.ksub * np.arange(pq.M)
+        picks = weight_matrix(entries, np.ones(entries.shape, np.float32), pq.M * pq.ksub)
 
         def distances_of(block: slice) -> np.ndarray:
             tables = np.empty((len(part := queries[block]), picks.shape[1]), np.float32)
-            self.index_.pq.compute_distance_tables(len(part), swig_ptr(part), swig_ptr(tables))
+            pq.compute_distance_tables(len(part), swig_ptr(part), swig_ptr(tables))
             return np.ascontiguousarray((picks @ tables.T).T)
 
         return distances_of
@@ -201,11 +204,11 @@ class OPQ(PQ):
 
     cites = "ge2013optimized douze2024faiss"
 
-    def _untrained(self, faiss: Any, X: np.ndarray, n_bytes: int, seed: int) -> tuple[list, Any]:
-        transforms, index = super()._untrained(faiss, X, n_bytes, seed)
-        rotation = faiss.OPQMatrix(index.d, n_bytes)
+    def _untrained(self, faiss: Any, X: np.ndarray, seed: int) -> tuple[list, Any]:
+        transforms, index = super()._untrained(faiss, X, seed)
+        rotation = faiss.OPQMatrix(index.d, index.pq.M)
         # The rotation is learnt with a quantiser of its own, and only points to it.
-        rotation.pq = self._learner = faiss.ProductQuantizer(index.d, n_bytes, 8)
+        rotation.pq = self._learner = faiss.ProductQuantizer(index.d, index.pq.M, index.pq.nbits)
         self._learner.cp = index.pq.cp
         return [*transforms, rotation], index
 
@@ -218,13 +221,12 @@ class RaBitQ(PQ):
 
     cites = "gao2024rabitq douze2024faiss"
 
-    def _untrained(self, faiss: Any, X: np.ndarray, n_bytes: int, seed: int) -> tuple[list, Any]:
-        if n_bytes <= 8:
+    def _untrained(self, faiss: Any, X: np.ndarray, seed: int) -> tuple[list, Any]:
+        if (n_signs := int(self.n_bits) - 64) < 1:
             raise ValueError(
                 f"RaBitQ stores 64 bits of factors beside its signs, so it needs more than 64 bits "
                 f"in all; got n_bits={self.n_bits}."
             )
-        n_signs = 8 * (n_bytes - 8)
         n_axes = min(n_signs, *X.shape)
         rotation = faiss.RandomRotationMatrix(n_axes, n_signs)
         rotation.init(seed)

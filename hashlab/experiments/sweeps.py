@@ -49,7 +49,7 @@ def sweep(
     methods : list or dict
         Names (see `make_model`), or unfitted models of your own. A dict gives each its label. The
         references are "exact" (search on the features), "sign" (one bit a feature), "classifier",
-        and faiss's "PQ", "OPQ" and "RaBitQ" in as many bytes as a code of ``n_bits``.
+        and faiss's "PQ", "OPQ" and "RaBitQ" in ``n_bits`` an item.
     seeds : int or list of int, default 3
         How many, or which. A seed is the models' ``random_state``. It also draws the split,
         unless `data` is one.

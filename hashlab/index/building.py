@@ -14,6 +14,7 @@ from ..data.descriptors import descriptor_for
 from ..data.readers.choices import Choices
 from ..data.reading import absolute, side_file
 from ..methods.registry import defaults_for, label_of, make_model, parameter_paths
+from ..methods.user_files import file_of
 from ..storage.mapped import DamagedFileError
 from .contents import Contents, Settings
 from .index import Index
@@ -89,10 +90,12 @@ def build_index(
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name(f".{path.name}.lock")):
         remove_partials(path)
-        old, known, notes = _previous(path, rebuild=refit and not add)
+        old, known, notes = _previous(path, refit, rebuild=refit and not add)
         mode = "replace" if replace or old is None else "add" if add else "update"
         data, mode = _open(data, Choices(metric=metric, **choices), known, mode)
         seed = check_integer("seed", _first(seed, known and known.seed, 0), 0)
+        if refit and method is None and known and file_of(known.method):
+            method = known.method  # the user's file may have new defaults
         model = _new_model(method, n_bits, known, seed, len(data))
         settings = Settings(
             known.method if known and method is None else label_of(method or DEFAULT_METHOD),
@@ -140,12 +143,14 @@ def _distance(
     return descriptor, metric, bool(_first(standardize, was and was.standardize))
 
 
-def _previous(path: Path, rebuild: bool) -> tuple[Index | None, Contents | None, list[str]]:
+def _previous(
+    path: Path, refit: bool, rebuild: bool
+) -> tuple[Index | None, Contents | None, list[str]]:
     """Return the index at `path`, what is known of its settings, and a note if it is damaged."""
     if not path.exists() or not path.stat().st_size:
         return None, None, []
     try:
-        old = load_index(path)
+        old = load_index(path, to_refit=refit)
         # Reading them checks them. A rebuild needs the features only of the added items.
         _ = old.ids, old.digests, rebuild and old.added is not None and (old.features, old.codes)
     except DamagedFileError:

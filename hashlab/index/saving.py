@@ -78,12 +78,16 @@ def load(path: str | Path) -> Any:
     -------
     thing : hasher, pipeline, HammingIndex or Index
     """
+    return _load(path, True)
+
+
+def _load(path: str | Path, checked: bool) -> Any:
     path = file_of(path)
     if not path.exists():
         raise FileNotFoundError(f"There is no saved index or model at {path}.")
     content = read_archive(path)
     try:
-        thing = _from_content(content)
+        thing = _from_content(content, checked)
     except DamagedFileError:
         raise
     except (KeyError, TypeError, ValueError, AttributeError) as error:
@@ -93,9 +97,9 @@ def load(path: str | Path) -> Any:
     return thing
 
 
-def _from_content(content: dict[str, Any]) -> Any:
+def _from_content(content: dict[str, Any], checked: bool) -> Any:
     if content["kind"] != "codes":
-        content["model"] = model_from_plain(content["model"])
+        content["model"] = model_from_plain(content["model"], checked)
     content = migrated(content)
     if content["kind"] == "model":
         return content["model"]
@@ -115,13 +119,13 @@ def load_settings(path: Path) -> Contents | None:
     """Return a damaged index with placeholders for its arrays, if the rest can still be read."""
     with suppress(KeyError, TypeError, ValueError):
         if (content := read_manifest(path)) and content["kind"] == "index":
-            return _from_content(content)
+            return _from_content(content, False)
     return None
 
 
-def load_index(path: str | Path) -> Index:
-    """Load a file that must hold an `Index`."""
-    thing = load(path)
+def load_index(path: str | Path, to_refit: bool = False) -> Index:
+    """Load a file that must hold an `Index`. One `to_refit` may have a hasher that has changed."""
+    thing = _load(path, not to_refit)
     if not isinstance(thing, Index):
         raise ValueError(f"{path} holds a {type(thing).__name__}, not an index of items.")
     return thing

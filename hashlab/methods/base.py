@@ -59,7 +59,9 @@ def estimator(cls: Class) -> Class:
     kinds = {name: one.type for name, one in inherited.items()} | cls.__annotations__
     first, *rest = [(n, kind) for n, kind in kinds.items() if get_origin(kind) is not ClassVar]
     cls.__annotations__ = dict([first, ("_", KW_ONLY), *rest])
+    doc = cls.__doc__  # a dataclass without one would get its signature
     made: Any = dataclass(cls, eq=False, repr=False)
+    made.__doc__ = doc
     made._parameters = {one.name: one for one in fields(made)}
     del made.__dataclass_fields__  # or Dask would tell models by their parameters alone
     return cls

@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 from .._runtime.checks import check_number
-from ..parts.heads import pair_cosines, straight_through
+from ..parts.tensors import pair_cosines, straight_through
 from .base import checked
 from .neural import NeuralHasher
 

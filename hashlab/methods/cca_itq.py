@@ -23,8 +23,9 @@ class CCAITQ(LinearHasher):
     Parameters
     ----------
     n_bits : int, default 64
-    ridge : float, default 0.01
-        What is added to each feature's variance, as a share of their mean.
+    ridge : float, optional
+        What is added to each feature's variance, as a share of their mean. By default it is the
+        number of features divided by that of the rows, as wide data would be fitted too closely.
     absolute_ridge : float, optional
         The amount to add instead, in the features' own units.
     n_iter : int, default 50
@@ -56,7 +57,7 @@ class CCAITQ(LinearHasher):
     authors: ClassVar[dict[str, Any]] = {"absolute_ridge": 1e-4}
 
     n_bits: int = 64
-    ridge: float = checked(0.01, check_number)
+    ridge: float | None = checked(None, check_number, unless=[None])
     absolute_ridge: float | None = checked(None, check_number, unless=[None])
     n_iter: int = checked(50, check_integer, 0)
     max_samples: int | None = 60_000
@@ -64,7 +65,7 @@ class CCAITQ(LinearHasher):
 
     def _fit(self, X: np.ndarray, y: Any, rng: np.random.Generator) -> None:
         X, Y = with_label_matrix(X, y)
-        ridge = self.ridge / X.shape[1]
+        ridge = 1 / len(X) if self.ridge is None else self.ridge / X.shape[1]
         if self.absolute_ridge is not None:
             ridge = self.absolute_ridge / self.scale_**2
         X -= (mean := X.mean(axis=0, dtype=float))  # of the items that have labels

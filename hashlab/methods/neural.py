@@ -1,6 +1,8 @@
 """The base class of hashers that train a small network on frozen features."""
 
 from abc import abstractmethod
+from inspect import signature
+from traceback import extract_tb
 from typing import Any, dataclass_transform
 
 import numpy as np
@@ -17,6 +19,7 @@ from ..parts.heads import (
     repeatable,
     train,
 )
+from ..parts.tensors import as_arrays, moved, parameters_of
 from .base import Hasher, Seed, checked, draw_seed, estimator
 
 _FEWEST_EPOCHS = 10
@@ -32,16 +35,18 @@ class NeuralHasher(Hasher):
     """The base class of hashers that train a small network, the head, on frozen features.
 
     A subclass supplies `loss`, and sets ``supervised = True`` to be shown the labels. It may give
-    any parameter a new default, and add its own as annotated attributes. Fitting needs the
-    ``torch`` extra. The fitted head is plain arrays, so encoding, saving and loading do not.
+    any parameter a new default, and add its own as attributes with a type annotation. `prepare`
+    sets up anything else that the loss needs or learns. Fitting needs the ``torch`` extra. The
+    fitted head is plain arrays, so encoding, saving and loading do not.
 
     Parameters
     ----------
     n_bits : int, default 64
     n_layers : int, default 0
         Hidden layers. With none, the head is linear.
-    n_hidden : int or None, default 256
-        Units in each. None takes as many as there are features.
+    n_hidden : int, "auto" or None, default "auto"
+        Units in each. "auto" is 256, or two for each class if that is more, up to 4,096. None takes
+        as many as there are features.
     activation : {"relu", "gelu"}
     dropout : float, default 0
         The share of the first hidden layer that each step leaves out.
@@ -92,7 +97,7 @@ class NeuralHasher(Hasher):
 
     n_bits: int = 64
     n_layers: int = checked(0, check_integer, 0, 16)
-    n_hidden: int | None = checked(256, check_integer, 1, 2**14, unless=[None])
+    n_hidden: int | str | None = checked("auto", check_integer, 1, 2**14, unless=[None, "auto"])
     activation: str = checked("relu", check_choice, list(ACTIVATIONS))
     dropout: float = checked(0.0, check_number, 0, 0.99)
     batch_norm: bool = False
@@ -113,6 +118,11 @@ class NeuralHasher(Hasher):
         super().__init_subclass__(**options)
         if "__init__" not in vars(cls):
             estimator(cls)
+        elif any(one.kind is one.VAR_KEYWORD for one in signature(cls).parameters.values()):
+            raise TypeError(
+                f"A copy of {cls.__name__}, as sweeps make, would lose what its __init__ takes as "
+                "**keywords. Leave __init__ out, and declare parameters as in `alpha: float = 1`."
+            )
 
     @abstractmethod
     def loss(self, h: Any, x: Any, y: Any) -> Any:
@@ -133,7 +143,10 @@ class NeuralHasher(Hasher):
         """
 
     def prepare(self, n_classes: int, rng: np.random.Generator) -> None:
-        """Set up, as NumPy arrays, what `loss` needs beside a batch. By default that is nothing.
+        """Set up, as attributes, what `loss` needs beside a batch. By default that is nothing.
+
+        Tensors and modules are moved to the device, and their parameters are trained with the head.
+        Afterwards a tensor is kept as an array, and a module as a dict of them.
 
         Parameters
         ----------
@@ -146,27 +159,54 @@ class NeuralHasher(Hasher):
         require("torch", f"Fitting {type(self).__name__}")
         if y is not None:
             X, y = with_label_matrix(X, y)
-        self.prepare(0 if y is None else y.shape[1], rng)
-
         n_rows, n_features = X.shape
         factor = n_features**0.5 if self.rescale else self.scale_
         shift = self.mean_ * (not self.rescale)
         X *= factor
         X += shift
-        widths = [n_features, *[self.n_hidden or n_features] * self.n_layers, self.n_bits]
+        n_classes = 0 if y is None else y.shape[1]
+        meant: Any = {"auto": min(max(256, 2 * n_classes), 4096), None: n_features}
+        widths = [
+            n_features,
+            *[meant.get(self.n_hidden, self.n_hidden)] * self.n_layers,
+            self.n_bits,
+        ]
         batch_size = min(self.batch_size, n_rows)
+        rates = self._rates(n_rows // batch_size)
         with repeatable(draw_seed(rng), self.device) as device:
+            given = dict(vars(self))
+            if early := [name for name, value in given.items() if parameters_of(value)]:
+                raise ValueError(f"Make {early[0]} in prepare, so that each fit trains it anew.")
+            self.prepare(n_classes, rng)
+            for name, value in self._set_since(given).items():
+                setattr(self, name, moved(value, device))
             head = build_head(widths, self.activation, self.dropout, self.batch_norm).to(device)
             self.loss_curve_ = train(
-                head, self.loss, X, y, self._rates(n_rows // batch_size), batch_size,
-                self.optimizer, self.weight_decay,
+                head, parameters_of([*self._set_since(given).values()]), self._located_loss, X, y,
+                rates, batch_size, self.optimizer, self.weight_decay,
             )  # fmt: skip
+        self.__dict__.update(as_arrays(self._set_since(given)))
         self.layers_ = as_layers(head, factor, shift)
         if not all(np.isfinite(array).all() for layer in self.layers_ for array in layer):
             raise ValueError(
                 f"{type(self).__name__}'s weights became NaN or infinite. Check its loss, or lower "
                 f"learning_rate={self.learning_rate}."
             )
+
+    def _set_since(self, before: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not before.get(name)}
+
+    def _located_loss(self, h: Any, x: Any, y: Any) -> Any:
+        """Call `loss`, and let an error name its place, as a sweep or a command shows one line."""
+        try:
+            return self.loss(h, x, y)
+        except Exception as error:
+            steps = extract_tb(error.__traceback__)
+            lacks_y = y is None and "NoneType" in str(error)
+            raise ValueError(
+                f"{type(self).__name__}.loss, line {steps[:2][-1].lineno}: {error}"
+                + ". To be given labels, set supervised = True." * lacks_y
+            ) from error
 
     def _rates(self, n_batches: int) -> np.ndarray:
         """Return the learning rate of each step."""

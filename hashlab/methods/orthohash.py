@@ -6,7 +6,7 @@ import numpy as np
 
 from .._runtime.checks import check_choice, check_number
 from ..parts.classes import CENTERS, class_codes
-from ..parts.heads import unit_rows
+from ..parts.tensors import unit_rows
 from .base import checked
 from .neural import SCHEDULE, NeuralHasher
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from .._runtime.checks import check_number
-from ..parts.heads import pair_cosines, unit_rows
+from ..parts.tensors import pair_cosines, unit_rows
 from .base import checked
 from .neural import SCHEDULE, NeuralHasher
 

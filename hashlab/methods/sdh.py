@@ -27,8 +27,9 @@ class SDH(Hasher):
     Parameters
     ----------
     n_bits : int, default 64
-    n_anchors : int, default 1500
-        Training rows that are drawn as anchors; all of them, if there are fewer.
+    n_anchors : int, optional
+        Training rows that are drawn as anchors; all of them, if there are fewer. By default 1,500,
+        or four for each class if that is more, up to 4,000.
     sigma : float, optional
         The kernel's width. By default, ``2 sigma^2`` is the mean squared distance to the anchors.
     ridge : float, default 1
@@ -72,7 +73,7 @@ class SDH(Hasher):
     }  # fmt: skip
 
     n_bits: int = 64
-    n_anchors: int = checked(1500, check_integer, 1, MAX_BASE)
+    n_anchors: int | None = checked(None, check_integer, 1, MAX_BASE, unless=[None])
     sigma: float | None = checked(None, check_number, above=True, unless=[None])
     ridge: float = checked(1.0, check_number, above=True)
     nu: float = checked(1e-5, check_number)
@@ -86,7 +87,8 @@ class SDH(Hasher):
     def _fit(self, X: np.ndarray, y: Any, rng: np.random.Generator) -> None:
         # 1. The kernel's features. Centring them stands in for the paper's constant.
         X, Y = with_label_matrix(self._directions(X), y)
-        self.anchors_ = random_anchors(X, min(self.n_anchors, len(X)), draw_seed(rng))
+        n_anchors = self.n_anchors or min(max(1500, 4 * Y.shape[1]), 4000)
+        self.anchors_ = random_anchors(X, min(n_anchors, len(X)), draw_seed(rng))
         squares = squared_distances(X, self.anchors_)
         self.sigma_ = self.sigma or max(float(squares.mean(dtype=float) / 2) ** 0.5, 1e-3)
         features = self._kernel(squares)

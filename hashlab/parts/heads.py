@@ -57,12 +57,13 @@ def build_head(widths: list[int], activation: str, dropout: float, batch_norm: b
 
 
 def train(
-    head: Any, loss: Callable[..., Any], X: np.ndarray, y: np.ndarray | None, rates: np.ndarray,
-    batch_size: int, optimizer: str, weight_decay: float,
+    head: Any, others: list[Any], loss: Callable[..., Any], X: np.ndarray, y: np.ndarray | None,
+    rates: np.ndarray, batch_size: int, optimizer: str, weight_decay: float,
 ) -> np.ndarray:  # fmt: skip
     """Take one step for each of the learning `rates`, and return each step's loss.
 
-    An epoch shuffles the rows, and drops its last batch if that is short.
+    The tensors in `others` are trained with the head. An epoch shuffles the rows, and drops its
+    last batch if that is short.
     """
     import torch
 
@@ -75,7 +76,7 @@ def train(
     }
     kind, options = kinds[optimizer]
     with untimed():  # the first optimiser imports torch's compiler
-        descent = kind(head.parameters(), weight_decay=weight_decay, **options)
+        descent = kind([*head.parameters(), *others], weight_decay=weight_decay, **options)
     losses, n_batches = torch.empty(len(rates), device=device), len(X) // batch_size
     for step, rate in enumerate(rates.tolist()):
         checkpoint()
@@ -86,7 +87,7 @@ def train(
         value = loss(head(x), x, None if labels is None else labels.index_select(0, batch).float())
         if not torch.is_tensor(value) or value.ndim or not value.requires_grad:
             raise TypeError("loss must return one number, as a tensor that is computed from h.")
-        head.zero_grad()
+        descent.zero_grad()
         value.backward()
         descent.param_groups[0]["lr"] = rate
         descent.step()
@@ -118,24 +119,3 @@ def forward(X: np.ndarray, layers: Layers, activation: str) -> np.ndarray:
         X = product(ACTIVATIONS[activation](X) if i else X, weights)
         X += biases
     return X
-
-
-def unit_rows(a: Any) -> Any:
-    """Scale the rows of a tensor to unit length; zero rows stay zero."""
-    return a / a.norm(dim=1, keepdim=True).clamp(min=1e-8)
-
-
-def pair_cosines(a: Any, pairs: str = "halves") -> Any:
-    """Return the cosines of "all" pairs of a batch's rows, or of those across its "halves"."""
-    import torch
-
-    unit, n = unit_rows(a), len(a)
-    if pairs == "halves":
-        return (unit[: n // 2] * unit[n // 2 : n // 2 * 2]).sum(dim=1)
-    first, second = torch.triu_indices(n, n, 1)
-    return (unit @ unit.T).flatten().index_select(0, (first * n + second).to(a.device))
-
-
-def straight_through(h: Any, bits: Any) -> Any:
-    """Return the bits, but hand their gradient to h unchanged."""
-    return h + (bits - h).detach()

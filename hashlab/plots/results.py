@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .theme import CROWDED, TITLES, Spec, as_text, axis, figure, layout, markers_of
+from .theme import CROWDED, TITLES, Spec, as_text, axis, figure, layout, marker_of
 
 
 def variants(table: pd.DataFrame, *plotted: str) -> Iterator[tuple[str, str, int, pd.DataFrame]]:
@@ -16,26 +16,31 @@ def variants(table: pd.DataFrame, *plotted: str) -> Iterator[tuple[str, str, int
     """
     columns = list(table.columns)
     end = next((i for i, name in enumerate(columns) if name in ("n_seeds", "seed", "map")), 0)
-    settings = [name for name in columns[:end] if name not in ("method", *plotted)]
+    settings = [name for name in columns[columns.index("method") + 1 : end] if name not in plotted]
     for method, rows in table.groupby("method", sort=False):
-        varied = [name for name in settings if rows[name].astype(str).nunique() > 1]
+        varied = [name for name in settings if len({*map(str, rows[name])}) > 1]
         varied = ["run"] if "run" in table else varied
-        labels = [
-            ", ".join(str(row[n]) if isinstance(row[n], str) else f"{n}={row[n]}" for n in varied)
-            for _, row in rows.iterrows()
-        ]
+        labels = [", ".join(_setting(n, row[n]) for n in varied) for _, row in rows.iterrows()]
         for i, (label, part) in enumerate(rows.groupby(np.array(labels), sort=False)):
             name = f"{method}, {label}" if label else str(method)
             yield name, str(method), 1 if label == "pinned" else i, part
 
 
+def _setting(name: str, value: Any) -> str:
+    return value if isinstance(value, str) else f"{name}={None if value is pd.NA else value}"
+
+
 def _series(table: pd.DataFrame, *plotted: str) -> Iterator[tuple[str, Spec, pd.DataFrame]]:
     """Yield the name, style and rows of each of the `variants` that has a result."""
     table = table.dropna(subset=plotted[-1]) if plotted[-1] in table else table.iloc[:0]
-    markers = markers_of([*map(str, table["method"].unique())])
+    table = table[table["error"].isna()] if "error" in table else table  # also under one seed
     for name, method, number, rows in variants(table, *plotted):
-        marker, dash = markers[method], ("solid", "dash", "dot", "dashdot")[number % 4]
-        style = {"marker": marker, "line": {"color": marker["color"], "dash": dash}}
+        marker, dash = marker_of(method), ("solid", "dash", "dot", "dashdot")[number % 4]
+        style = {
+            "marker": marker,
+            "line": {"color": marker["color"], "dash": dash},
+            "meta": {"method": method},
+        }
         yield as_text(name), {"type": "scatter", "name": as_text(name)} | style, rows
 
 
@@ -161,8 +166,7 @@ def frontier(table: pd.DataFrame, along: str = "balance") -> Spec:
         points = {"x": _numbers(rows, "neighbor_recall"), "y": _numbers(rows, "map"), "text": texts}
         mode = {"mode": "lines+markers+text" if swept else "markers", "textposition": "top right"}
         marker = style["marker"] | {"size": 11}
-        if style["line"]["dash"] != "solid":
-            marker["symbol"] = marker["symbol"].removesuffix("-open") + "-open"
+        marker["symbol"] += "" if style["line"]["dash"] == "solid" else "-open"
         spreads = {
             f"error_{side}": _spread(rows, column, marker["color"])
             for side, column in (("x", "neighbor_recall"), ("y", "map"))

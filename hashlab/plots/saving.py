@@ -26,7 +26,7 @@ def save(
         Its ending gives the format. A file of that name is replaced.
     width, height : int, optional
         In pixels of a 96th of an inch; by default, the height is the figure's own. A smaller size
-        makes the lettering larger in proportion.
+        makes the lettering larger in proportion. The height grows to hold the legend.
     protocol : bool, default True
         Whether the protocol is printed below the plot. Pass False if your caption has it.
 
@@ -41,6 +41,8 @@ def save(
 
     figure = go.Figure(figure)
     page, height = figure.layout, height or figure.layout.height or 400
+    if (page.legend.x or 0) > 1:  # a legend at the side would scroll, which paper cannot
+        height = max(height, 70 + 20 * len(figure.data))
     hovered = [note.hovertext for note in page.annotations if note.name == "protocol"]
     page.annotations = [note for note in page.annotations if note.name != "protocol"]
     if hovered and protocol:

@@ -31,10 +31,13 @@ SYMBOL_PATHS = {
 }
 _SYMBOLS = tuple(name for name in SYMBOL_PATHS if name != "star")  # the star is the query's
 _N_COLORS = len(CLASS_COLORS) - 1  # the last, grey, is for exact search
-# A figure with more series than this has its legend at the side, and more colours and symbols.
+# A figure with more series than this has its legend at the side.
 CROWDED = 6
 _MORE_COLORS = ("#332288", "#8C510A", "#117733", "#EE3377", "#222222", "#00C2C7", "#B2182B")
-_MORE_SYMBOLS = ("triangle-left", "triangle-right", "pentagon", "bowtie")
+_MORE_SYMBOLS = (
+    "triangle-left", "triangle-right", "pentagon", "bowtie", "star", "diamond-wide", "triangle-ne",
+    "diamond-tall",
+)  # fmt: skip
 
 TITLES = {
     "n_bits": "Code length (bits)",
@@ -80,25 +83,27 @@ def marker_of(method: str, size: float = 8) -> Spec:
     return {"color": color_of(method), "symbol": _SYMBOLS[_style(method)[1]], "size": size}
 
 
-def markers_of(methods: list[str]) -> dict[str, Spec]:
-    """Return the markers of the methods in one figure.
+def _tell_apart(traces: list[Spec]) -> None:
+    """Give a method whose colour or symbol another has taken a free one, for up to 16 methods.
 
-    A few keep their own, which stand beside their names elsewhere too. In a crowd, one whose colour
-    or symbol is taken gets a free one, so that up to 16 differ in both.
+    The dashboard does without this, as a method's own marker stands beside its name there.
     """
+    methods = [trace["meta"]["method"] for trace in traces]
     markers = {method: marker_of(method) for method in methods}
-    if len(methods) <= CROWDED:
-        return markers
     choices = {
         "color": [*CLASS_COLORS[:_N_COLORS], *_MORE_COLORS],
-        "symbol": [*_SYMBOLS, *_MORE_SYMBOLS, *(f"{name}-open" for name in _SYMBOLS[:5])],
+        "symbol": [*_SYMBOLS, *_MORE_SYMBOLS],
     }
     for part, values in choices.items():
         owners = {marker[part]: method for method, marker in reversed(markers.items())}
         free = itertools.chain([v for v in values if v not in owners], itertools.cycle(values))
-        for method in [m for m in methods if m not in owners.values()]:
+        for method in [m for m in markers if m not in owners.values()]:
             markers[method][part] = next(free)
-    return markers
+    for method, trace in zip(methods, traces, strict=True):
+        own, is_hollow = markers[method], trace["marker"]["symbol"].endswith("-open")
+        trace["marker"] = trace["marker"] | {"symbol": own["symbol"] + "-open" * is_hollow}
+        for part in trace.keys() & {"marker", "line", "error_x", "error_y"}:
+            trace[part] = trace[part] | {"color": own["color"]}
 
 
 def outline_of(method: str) -> str:
@@ -148,7 +153,8 @@ class figure(Generic[Arguments]):
 
 
 def _standalone(spec: Spec) -> Spec:
-    """Give a figure the size, legend and background that it needs outside the dashboard."""
+    """Give a figure the size, legend, markers and background for use outside the dashboard."""
+    _tell_apart([trace for trace in spec["data"] if isinstance(trace.get("meta"), dict)])
     in_legend = len(spec["data"]) if spec["layout"].get("showlegend") else 0
     spec["layout"] = {"height": max(400, 60 + 24 * min(in_legend, 40))} | spec["layout"]
     if in_legend > CROWDED:

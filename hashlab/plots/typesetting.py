@@ -51,13 +51,17 @@ class ResultsTable:
     blocks: dict[str, dict[str, list[Entry]]]
     caption: str
 
-    def to_latex(self, label: str = "tab:results") -> str:
+    def to_latex(self, label: str = "tab:results", *, wide: bool = False) -> str:
         r"""Return a ``table`` for a document that has ``\usepackage{booktabs}``.
+
+        If it also has ``graphicx``, a table that is too wide is scaled to fit.
 
         Parameters
         ----------
         label : str
             The name for ``\ref``.
+        wide : bool, default False
+            Make it a ``table*``, which spans both columns of a page.
         """
         if not re.fullmatch(r"[\w:./-]+", label, re.ASCII):
             raise ValueError(f"A label has letters, digits and any of _:./-, got {label!r}.")
@@ -66,10 +70,13 @@ class ResultsTable:
         def line(*cells: str) -> str:
             return " & ".join(cells) + r" \\"
 
+        kind = "table*" if wide else "table"
         lines = [
-            r"\begin{table}", r"\centering", rf"\caption{{{_latex(self.caption)}}}",
-            rf"\label{{{label}}}", r"\medskip\small", rf"\begin{{tabular}}{{l{'c' * len(headings)}}}",
-            r"\toprule",
+            rf"\begin{{{kind}}}", r"\centering", rf"\caption{{{_latex(self.caption)}}}",
+            rf"\label{{{label}}}", r"\medskip\small\setlength{\tabcolsep}{4pt}",
+            r"\providecommand{\resizebox}[3]{#3}% for a document without graphicx",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{l{'c' * len(headings)}}}", r"\toprule",
         ]  # fmt: skip
         if any(self.columns):
             titles, rules, last = [], "", 1
@@ -81,7 +88,7 @@ class ResultsTable:
         for title, rows in self.blocks.items():
             lines += [r"\midrule", line(_across(len(headings) + 1, rf"\textsc{{{title}}}", "l"))]
             lines += [line(_latex(name), *map(_latex_cell, row)) for name, row in rows.items()]
-        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
+        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", rf"\end{{{kind}}}", ""])
 
     def to_markdown(self) -> str:
         """Return the table in Markdown, with the caption below it."""

@@ -1,11 +1,12 @@
 """The methods' BibTeX."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from typing import Any
 
 from ..experiments.references import EXACT, REFERENCES, row_name
+from ..methods.imh import IMH
 from ..methods.registry import METHODS
 
 _OF_STEPS = {"Gemb": METHODS["Gemb + ITQ"].cites, "WhRank": "zhang2013binary"}
@@ -16,7 +17,7 @@ def cite(methods: Any) -> str:
 
     Parameters
     ----------
-    methods : name or model, or a list of them
+    methods : name or model, or a list or dict of them
         The references that `sweep` takes count too. A method without a paper, such as one of your
         own, adds nothing.
 
@@ -36,6 +37,10 @@ def cite(methods: Any) -> str:
 
 
 def _keys(method: Any) -> list[str]:
+    if isinstance(method, Mapping):
+        method = method.values()
+    if isinstance(method, IMH) and (method.rotate or method.supervised):  # the journal's variants
+        method = "IMH-rotated"
     if hasattr(method, "steps"):
         method = [step for _, step in method.steps if not isinstance(step, str | None)]
     if isinstance(method, Iterable) and not isinstance(method, str):

@@ -4,7 +4,7 @@ import itertools
 import os
 import shlex
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from html import escape
 from pathlib import Path
@@ -118,6 +118,8 @@ def compare(
     """
     if isinstance(data, Split):
         raise TypeError("compare draws its own splits. To score a Split, pass it to sweep.")
+    if isinstance(methods, Mapping):
+        raise TypeError("compare takes a list of methods. To label them with a dict, use sweep.")
     data = data if isinstance(data, Dataset) else read(data, metric=metric)
     data = replace(data, metric=metric or data.metric)
     command = _index_command(data, standardize)
@@ -165,10 +167,10 @@ def _recommend(
     exact, ran = table.iloc[0], table.iloc[1:][table["error"].iloc[1:].isna()]
     is_reference = ran["method"].isin(REFERENCES.keys() - registry.METHODS.keys())
     hashed, references = ran[~is_reference], ran[is_reference]
-    if hashed.empty and table["error"].notna().any():
+    if ran.empty and table["error"].notna().any():
         raise ValueError(f"No method ran. {table['error'].dropna().iloc[0]}")
     if hashed.empty:
-        return ["Only references were compared, and an index takes none of them."]
+        return ["Only references ran, and an index takes none of them."]
 
     def shortest(column: str, enough: float) -> pd.Series:
         good = hashed[hashed[column] >= min(enough, hashed[column].max() - _AS_GOOD)]

@@ -39,14 +39,14 @@ def model_to_plain(model: Any) -> dict[str, Any]:
     return plain
 
 
-def model_from_plain(plain: Any) -> Any:
-    """Rebuild what `model_to_plain` described."""
+def model_from_plain(plain: Any, checked: bool = True) -> Any:
+    """Rebuild what `model_to_plain` described. Only a model that is `checked` may encode."""
     if isinstance(plain, list):
-        return [*map(model_from_plain, plain)]
+        return [model_from_plain(part, checked) for part in plain]
     if not isinstance(plain, dict):
         # A model passes from one state of an index to the next, so it must not hold on to the file.
         return np.array(plain.whole()) if isinstance(plain, Mapped) else plain
-    parts = {key: model_from_plain(value) for key, value in plain.items()}
+    parts = {key: model_from_plain(value, checked) for key, value in plain.items()}
     match name := parts.get("$model"):
         case None:
             return parts
@@ -63,12 +63,15 @@ def model_from_plain(plain: Any) -> Any:
                 "with the Python file that defines it, or call hashlab.register first"
             )
         case _:
-            model, state = kind(**parts["params"]), parts["state"]
+            params, state = parts["params"], parts["state"]
+            if "probe" in parts:  # it tells whether a parameter that is gone still mattered
+                params = {key: params[key] for key in params.keys() & kind._get_param_names()}
+            model = kind(**params)
     vars(model).update(state)
-    if "probe" in parts and not _still_gives(model, parts["probe"]):
+    if checked and "probe" in parts and not _still_gives(model, parts["probe"]):
         raise ValueError(
             f"the code of {name} has changed, and no longer gives the codes that it gave. Restore "
-            "that code, or fit anew into another file"
+            "that code, or fit anew, as hashlab index --refit does"
         )
     return model
 
@@ -165,9 +168,7 @@ def _check_round_trip(model: Any, plain: dict[str, Any]) -> None:
     """Raise unless a user's model gives the probe the same output once it is loaded."""
     cause = "other codes"
     try:
-        if np.array_equal(
-            _probe(model_from_plain({k: plain[k] for k in plain.keys() - {"probe"}})), _probe(model)
-        ):
+        if np.array_equal(_probe(model_from_plain(plain, checked=False)), _probe(model)):
             return
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"

@@ -35,6 +35,15 @@ def test_cifar_protocols(name, sizes, inside):
     assert hl.split(in_parts, name, seed=3).digest() == split.digest()
 
 
+def test_parts_other_than_the_official_ones_are_kept():
+    queries, train = CIFAR.take(slice(1000)), CIFAR.take(slice(1000, 6000))
+    given = hl.Dataset(CIFAR.features[1000:], CIFAR.labels[1000:], queries=queries, train=train)
+    split = hl.split(given, "cifar10-1")
+    assert np.array_equal(split.queries.features, queries.features)
+    assert np.array_equal(split.train.features, train.features)
+    assert "own split" in split.protocol
+
+
 def test_a_name_is_refused_where_it_would_mislead():
     for data, name, options, message in [
         (CIFAR.take(slice(59_000)), "cifar10-1", {}, "ten classes of 6,000"),

@@ -66,7 +66,7 @@ def test_classifier_with_several_labels_an_item(rng):
     assert row["bytes"] == 2
 
 
-@pytest.mark.parametrize("model", [PQ(24), OPQ(12), RaBitQ(96), RaBitQ(256)], ids=repr)
+@pytest.mark.parametrize("model", [PQ(24), OPQ(12), RaBitQ(100), RaBitQ(256)], ids=repr)
 def test_quantisers_find_what_faiss_finds_in_as_many_bytes(model, capfd):
     split = hl.split(hl.datasets.load("digits").take(slice(500)), k=10)
     done = run(model.set_params(random_state=0), split)
@@ -81,8 +81,10 @@ def test_quantisers_find_what_faiss_finds_in_as_many_bytes(model, capfd):
         np.isin(*pair) for pair in zip(split.neighbors, index.search(queries, 10)[1], strict=True)
     ]
     assert done.scores.neighbor_recall == pytest.approx(np.mean(found), abs=0.01)
-    assert done.scores.neighbor_recall > 0.6
+    assert done.scores.neighbor_recall > 0.5
     assert done.items.shape[1] == index.sa_code_size() == -(-model.n_bits // 8)
+    if not isinstance(model, RaBitQ):
+        assert model.index_.pq.M * model.index_.pq.nbits == model.n_bits
     assert capfd.readouterr().err == ""
 
 
@@ -112,4 +114,7 @@ def test_compare_adds_the_classifier_and_recommends_only_what_can_be_indexed():
     assert result.recommendation.count("--method CCA-ITQ") == 2
     assert "The reference PQ does better" in result.recommendation
     assert "The reference Classifier does better" in result.recommendation
-    assert "Only references" in hl.compare("digits", ["sign"], seeds=1).recommendation
+    with pytest.warns(UserWarning, match="RaBitQ"):
+        assert "Only references" in hl.compare("digits", ["sign", "RaBitQ"], [8]).recommendation
+    with pytest.raises(TypeError, match="list of methods"):
+        hl.compare("digits", {"ITQ": hl.LSH()})

@@ -175,6 +175,13 @@ def test_a_faulty_loss_is_named(torch, loss, message, blobs):
         faulty(n_epochs=1).fit(blobs[0])
 
 
+def test_an_error_in_a_loss_has_its_line(torch, blobs):
+    forgetful = type("Forgetful", (hl.NeuralHasher,), {"loss": lambda self, h, x, y: y.T})
+    line = forgetful.loss.__code__.co_firstlineno
+    with pytest.raises(ValueError, match=f"Forgetful.loss, line {line}: .* supervised = True"):
+        forgetful().fit(*blobs)
+
+
 def test_a_saved_head_encodes_without_torch(torch, blobs, tmp_path):
     model = hl.SDC(16, n_epochs=2, activation="gelu").fit(blobs[0])
     hl.save(model, tmp_path / "head")
@@ -196,3 +203,38 @@ def test_without_torch_the_error_and_the_menu_say_what_to_install(blobs, monkeyp
     assert method_chips(page.state).html.count(".[torch]") == 5
     assert ".[torch]" in page.results.strips.html
     assert page.state.message == ""
+
+
+def test_what_prepare_makes_is_trained_seeded_and_kept_as_arrays(torch, blobs):
+    class Proxies(hl.NeuralHasher):
+        supervised = True
+
+        def prepare(self, n_classes, rng):
+            self.proxies_ = torch.nn.Parameter(torch.randn(n_classes, self.n_bits))
+            self.parts_ = [torch.nn.Linear(self.n_bits, self.n_features_in_)]
+            self.start_ = self.proxies_.detach().clone(), self.parts_[0].bias.detach().clone()
+
+        def loss(self, h, x, y):
+            error = (self.parts_[0](h) - x).square().mean()
+            return error + torch.nn.functional.cross_entropy(h @ self.proxies_.T, y)
+
+    model = Proxies(8, n_epochs=5, random_state=0, device="cpu")
+    first = model.fit(*blobs).project(blobs[0])
+    assert np.array_equal(model.fit(*blobs).project(blobs[0]), first)
+    for end, start in zip((model.proxies_, model.parts_[0]["bias"]), model.start_, strict=True):
+        assert type(end) is np.ndarray
+        assert abs(end - start).max() > 1e-3
+    model.decoder = torch.nn.Linear(2, 2)
+    with pytest.raises(ValueError, match="Make decoder in prepare"):
+        model.fit(*blobs)
+
+
+def test_a_constructor_that_a_copy_would_not_repeat_is_refused():
+    with pytest.raises(TypeError, match="Leave __init__ out"):
+        type("Loose", (hl.CSQ,), {"__init__": lambda self, n_bits=8, **others: None})
+    assert type("Plain", (hl.CSQ,), {}).__doc__ is None
+
+
+def test_the_hidden_layer_grows_with_the_classes(torch, rng):
+    model = hl.CSQ(n_epochs=1).fit(rng.normal(size=(400, 5)), np.arange(400) % 200)
+    assert [weights.shape for weights, _ in model.layers_] == [(5, 400), (400, 64)]

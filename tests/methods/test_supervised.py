@@ -89,3 +89,11 @@ def test_labels_that_teach_nothing_are_refused(name, blobs):
         quick(name).fit(blobs[0], np.ones(240))
     with pytest.raises(ValueError, match="got 0 classes"):
         quick(name).fit(blobs[0], np.zeros((240, 3)))
+
+
+def test_cca_itq_holds_with_nearly_as_many_features_as_rows(rng):
+    y = np.arange(900) % 10
+    X = (rng.normal(size=(10, 20))[y] + rng.normal(size=(900, 20))) @ rng.normal(size=(20, 250))
+    split = hl.split(hl.Dataset(X + rng.normal(0, 3, X.shape), y), n_train=300)
+    ours, bare = (split.score(split.fit(quick("CCA-ITQ").set_params(ridge=r))) for r in (None, 0))
+    assert ours.map > max(bare.map + 0.2, split.score_exact().map)

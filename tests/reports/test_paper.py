@@ -83,7 +83,7 @@ def test_no_mark_without_a_lead_over_all_under_each_seed_on_the_same_queries(rng
     assert marks(made_up(a=base, b=base)) == {"a": "best", "b": "best"}
     assert marks(made_up(a=base)) == {"a": ""}
     assert marks(made_up(a=lead, b=base[:, :100]))["a"] == "best"
-    from_a_file = pd.read_csv(io.StringIO(made_up(a=lead, b=base).to_csv(index=False)))
+    from_a_file = pd.read_csv(io.StringIO(made_up(a=lead, b=base).to_csv()))
     assert marks(from_a_file)["a"] == "best"
     assert "dagger" not in hl.results_table(from_a_file).caption
 
@@ -99,15 +99,17 @@ def test_names_stay_text_in_markdown_and_html(results):
         assert cells.count("\N{EN DASH}") == 2
 
 
-def test_latex_compiles(results, tmp_path):
+@pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
+def test_latex_compiles(results, packages, tmp_path):
     latex = hl.results_table({"50% of a_b": results, "R&D": results}).to_latex()
     assert r"{*}ITQ{*}\_2 50\% \& \textless{}b" in latex
     assert r"\cmidrule(lr){2-3}\cmidrule(lr){4-5}" in latex
     if not shutil.which("pdflatex"):
         pytest.skip("needs pdflatex")
-    page = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{latex}"
+    page = rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}{latex}"
     (tmp_path / "t.tex").write_text(page + r"\end{document}", "utf-8")
     subprocess.run(["pdflatex", "-halt-on-error", "t"], cwd=tmp_path, check=True, input=b"")
+    assert (b"Overfull \\hbox" in (tmp_path / "t.log").read_bytes()) == (packages == "booktabs")
 
 
 def test_settings_failures_and_several_protocols_are_told_apart(digits):
@@ -129,14 +131,22 @@ def test_settings_failures_and_several_protocols_are_told_apart(digits):
             hl.results_table(given)
 
 
-def test_any_fourteen_methods_differ_in_colour_and_symbol(rng):
+def test_none_is_a_setting_and_a_failed_seed_leaves_no_point(digits):
+    table = hl.sweep(digits, "LSH", n_bits=8, max_samples=[None, 50], seeds=1)
+    names = ["LSH, max_samples=None", "LSH, max_samples=50"]
+    assert [*hl.results_table(table).blocks["Unsupervised"]] == names
+    assert [line.name for line in hl.plots.curves(table.assign(error=[None, "!"])).data] == ["LSH"]
+
+
+@pytest.mark.parametrize("count", [4, 14])
+def test_the_methods_in_a_figure_differ_in_colour_and_symbol(rng, count):
     for _ in range(20):
-        names = rng.choice([*METHODS, *REFERENCES, "Exact search", "Mine"], 14, replace=False)
-        table = pd.DataFrame({"method": names, "n_bits": 8, "map": rng.random(14)})
+        names = rng.choice([*METHODS, *REFERENCES, "Exact search", "Mine"], count, replace=False)
+        table = pd.DataFrame({"method": names, "n_bits": 8, "map": rng.random(count)})
         figure = hl.plots.curves(table)
-        assert len({trace.marker.color for trace in figure.data}) == 14
-        assert len({trace.marker.symbol for trace in figure.data}) == 14
-        assert figure.layout.legend.x > 1
+        assert len({trace.marker.color for trace in figure.data}) == count
+        assert len({trace.marker.symbol for trace in figure.data}) == count
+        assert (figure.layout.legend.x > 1) == (count > 6)
 
 
 def test_figures_save_as_pdf_and_svg(results, tmp_path, monkeypatch):
@@ -159,10 +169,10 @@ def test_each_method_cites_the_paper_in_its_docstring():
         docs = " ".join(type(step).__doc__ for step in (model if name[:4] == "Gemb" else [model]))
         titles = re.findall(r"  title = \{(.*)\},", hl.cite(name))
         assert len(titles) == 1 + (name[:4] == "Gemb")
+        assert hl.cite({"label": model}) == hl.cite(name)
         if METHODS[name].cites not in ("hashlab", "shen2015hashing"):
             words = " ".join(docs.lower().split())
             assert all(re.sub("[{}]", "", title).lower() in words for title in titles), name
-            assert hl.cite(model) == hl.cite(name)
 
 
 def test_citations_come_once_and_use_the_whole_file():
