@@ -20,6 +20,7 @@ from hashlab.methods.registry import METHODS, Method, fit_fairly
 from hashlab.storage import archive
 
 FIXTURES = sorted(Path(__file__).parent.glob("format-*/*.hashlab"))
+INSTALLED = [name for name, method in METHODS.items() if not method.missing]
 
 
 @pytest.fixture
@@ -27,7 +28,7 @@ def saved(blobs, tmp_path):
     return hl.save(hl.ITQ(8, random_state=0).fit(blobs[0]), tmp_path / "model.hashlab")
 
 
-@pytest.mark.parametrize("method", [*METHODS, hl.IMH(embedding=Isomap(n_neighbors=40))])
+@pytest.mark.parametrize("method", [*INSTALLED, hl.IMH(embedding=Isomap(n_neighbors=40))])
 def test_loaded_model_gives_identical_values(method, blobs, tmp_path):
     model = fit_fairly(
         hl.make_model(method, n_bits=10, random_state=np.random.RandomState(0)), *blobs
