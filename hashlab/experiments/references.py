@@ -1,7 +1,6 @@
 """What a hasher's score should be read against: other ways to store an item in a few bytes."""
 
 import warnings
-from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -33,7 +32,7 @@ EXACT = "Exact search"
 class Reference(RowTransformer):
     """A row of a sweep that is no hasher. It stores bytes of its own, and ranks in its own way.
 
-    A subclass's ``_project`` gives those bytes.
+    A subclass's ``_project`` gives those bytes, and its ``_measure`` the distances to them.
     """
 
     ranks_by: ClassVar[str]
@@ -52,9 +51,15 @@ class Reference(RowTransformer):
 
         return Ranking(self.ranks_by, of_queries, lambda whole, X: whole.transform(X), self._score)
 
-    @abstractmethod
     def _score(self, queries: Any, codes: Any, truth: Relevance, k: int, radius: int) -> Scores:
         """Score the ranking of the stored bytes for standardised queries."""
+        k = truth.checked_k(queries, codes, k)
+        scores = score_ranking(self._measure(queries, codes), truth, k, type(self).__name__)
+        return replace(scores, n_distinct=count_distinct(codes))
+
+    def _measure(self, queries: np.ndarray, codes: np.ndarray) -> Callable[[slice], np.ndarray]:
+        """Return the function from a block of the queries to their distances from all codes."""
+        raise NotImplementedError
 
 
 @estimator
@@ -123,14 +128,14 @@ class Classifier(Reference):
             return pack((logits > 0) | (logits == logits.max(axis=1, keepdims=True)))
         return logits.argmax(axis=1)[:, None].astype(f"<u{self._width()}").view(np.uint8)
 
-    def _score(self, queries: Any, codes: Any, truth: Relevance, k: int, radius: int) -> Scores:
+    def _measure(self, queries: np.ndarray, codes: np.ndarray) -> Callable[[slice], np.ndarray]:
         logits = self._logits(queries)
         if self.several_:  # the logarithm of the chance that the query has none of a set
             sets, own = np.unique(codes, axis=0, return_inverse=True)
             logs, sets = -np.logaddexp(0, logits), unpack(sets, logits.shape[1]).T.astype(float)
-            return _scored(self, lambda block: (logs[block] @ sets)[:, own], codes, truth, k)
+            return lambda block: (logs[block] @ sets)[:, own]
         costs, own = -log_softmax(logits, axis=1), codes.view(f"<u{self._width()}")[:, 0]
-        return _scored(self, lambda block: costs[block][:, own], codes, truth, k)
+        return lambda block: costs[block][:, own]
 
 
 @estimator
@@ -179,15 +184,11 @@ class PQ(Reference):
     def _project(self, X: np.ndarray) -> np.ndarray:
         return self.index_.sa_encode(self._transformed(X))
 
-    def _score(self, queries: Any, codes: Any, truth: Relevance, k: int, radius: int) -> Scores:
-        distances_of = self._measure(self._transformed(queries), codes)
-        return _scored(self, distances_of, codes, truth, k)
-
     def _measure(self, queries: np.ndarray, codes: np.ndarray) -> Callable[[slice], np.ndarray]:
         """Add up faiss's tables of distances. Its search would sort them too, which is slow."""
         from faiss import swig_ptr, unpack_bitstrings
 
-        pq = self.index_.pq
+        pq, queries = self.index_.pq, self._transformed(queries)
         entries = unpack_bitstrings(codes, pq.M, pq.nbits) + pq.ksub * np.arange(pq.M)
         picks = weight_matrix(entries, np.ones(entries.shape, np.float32), pq.M * pq.ksub)
 
@@ -235,6 +236,7 @@ class RaBitQ(PQ):
         return [faiss.PCAMatrix(X.shape[1], n_axes), rotation], index
 
     def _measure(self, queries: np.ndarray, codes: np.ndarray) -> Callable[[slice], np.ndarray]:
+        queries = self._transformed(queries)
         self.index_.reset()
         self.index_.add_sa_codes(codes)
 
@@ -244,11 +246,6 @@ class RaBitQ(PQ):
             return distances
 
         return distances_of
-
-
-def _scored(model: Reference, distances_of: Any, codes: Any, truth: Relevance, k: int) -> Scores:
-    scores = score_ranking(distances_of, truth, min(k, len(codes)), type(model).__name__)
-    return replace(scores, n_distinct=count_distinct(codes))
 
 
 REFERENCES = {kind.__name__: kind for kind in (Sign, Classifier, PQ, OPQ, RaBitQ)}

@@ -11,7 +11,7 @@ from .._runtime.checks import check_choice, check_integer
 from .._runtime.fingerprints import fingerprint
 from ..data.dataset import Dataset
 from ..metrics.protocol import METRIC_NAMES, Protocol
-from ..metrics.rankings import ranking_of
+from ..metrics.rankings import Ranking, ranking_of
 from ..metrics.relevance import Relevance, nearest_neighbors
 from ..metrics.scores import Scores
 from .preparation import Steps, fit_behind, preparation, prepared
@@ -53,10 +53,8 @@ class Split:
         relevance: str | None = None, metric: str | None = None, standardize: bool = False,
         k: int | None = None, name: str = "given", seed: int | None = None,
     ) -> None:  # fmt: skip
-        self.metric, self.standardize = (
-            metric or checked_dataset(database).metric,
-            bool(standardize),
-        )
+        self.metric = metric or checked_dataset(database).metric
+        self.standardize = bool(standardize)
         self.name, self.seed, self.database = name, seed, self._usable(database, database, "")
         self.queries = self._usable(queries, database, "query set")
         train = self.database if train is None else self._usable(train, database, "training set")
@@ -116,7 +114,7 @@ class Split:
         return self.evaluate(*sides, distance="euclidean", recall=recall)
 
     def evaluate(
-        self, query_codes: np.ndarray, codes: np.ndarray, *, distance: Any = "hamming",
+        self, query_codes: np.ndarray, codes: np.ndarray, *, distance: str | Ranking = "hamming",
         recall: bool = True, k: int | None = None, radius: int = 2,
     ) -> Scores:  # fmt: skip
         """Score packed codes. ``recall=False`` spares the exact search behind neighbour recall."""

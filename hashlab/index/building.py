@@ -14,7 +14,7 @@ from ..data.descriptors import descriptor_for
 from ..data.readers.choices import Choices
 from ..data.reading import absolute, side_file
 from ..methods.registry import defaults_for, label_of, make_model, parameter_paths
-from ..methods.user_files import file_of
+from ..methods.user_files import defining_file
 from ..storage.mapped import DamagedFileError
 from .contents import Contents, Settings
 from .index import Index
@@ -94,7 +94,7 @@ def build_index(
         mode = "replace" if replace or old is None else "add" if add else "update"
         data, mode = _open(data, Choices(metric=metric, **choices), known, mode)
         seed = check_integer("seed", _first(seed, known and known.seed, 0), 0)
-        if refit and method is None and known and file_of(known.method):
+        if refit and method is None and known and defining_file(known.method):
             method = known.method  # the user's file may have new defaults
         model = _new_model(method, n_bits, known, seed, len(data))
         settings = Settings(

@@ -147,6 +147,11 @@ def register(name: str, factory: Callable[[], Any], summary: str = "") -> None:
     METHODS[name] = Method(factory, summary)
 
 
+def entry_of(name: str) -> Method | None:
+    """Return the entry of the hasher that a full name ends in, behind Gemb or not."""
+    return METHODS.get(name.removeprefix(_GEMB))
+
+
 def first_of(family: str) -> str:
     """Return the name of a family's usual method."""
     return next(name for name, method in METHODS.items() if method.family == family)

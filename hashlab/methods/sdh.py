@@ -6,7 +6,7 @@ import numpy as np
 
 from .._runtime.checks import check_choice, check_integer, check_number
 from .._runtime.threads import checkpoint
-from ..parts.anchors import random_anchors, squared_distances
+from ..parts.anchors import random_anchors, squares_to_anchors
 from ..parts.binary_quadratic import descend_by_columns
 from ..parts.classes import SIGNS, class_codes, with_label_matrix
 from ..parts.features import FEW_FEATURES, unit_length
@@ -89,7 +89,7 @@ class SDH(Hasher):
         X, Y = with_label_matrix(self._directions(X), y)
         n_anchors = self.n_anchors or min(max(1500, 4 * Y.shape[1]), 4000)
         self.anchors_ = random_anchors(X, min(n_anchors, len(X)), draw_seed(rng))
-        squares = squared_distances(X, self.anchors_)
+        squares = squares_to_anchors(X, self.anchors_)
         self.sigma_ = self.sigma or max(float(squares.mean(dtype=float) / 2) ** 0.5, 1e-3)
         features = self._kernel(squares)
         features -= (mean := features.mean(axis=0, dtype=float))
@@ -117,5 +117,5 @@ class SDH(Hasher):
         return np.exp(np.maximum(squares, -60, out=squares), out=squares)
 
     def _project(self, X: np.ndarray) -> np.ndarray:
-        features = self._kernel(squared_distances(self._directions(X), self.anchors_))
+        features = self._kernel(squares_to_anchors(self._directions(X), self.anchors_))
         return product(features, self.weights_) + self.intercept_

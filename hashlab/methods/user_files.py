@@ -8,7 +8,7 @@ from traceback import extract_tb
 from typing import Any
 
 from .base import Hasher
-from .registry import METHODS, RESERVED, Method, plain_name
+from .registry import METHODS, RESERVED, Method, entry_of, plain_name
 
 # No module has this name, so a class travels to a cluster's workers whole, and not by its name.
 _MODULE = "__hashers__"
@@ -49,9 +49,9 @@ def register_file(path: str | Path) -> list[str]:
     return list(found)
 
 
-def file_of(name: str) -> str:
+def defining_file(name: str) -> str:
     """Return the path of the user's file that defines a named method, if one does."""
-    method = METHODS.get(name.removeprefix("Gemb + "))
+    method = entry_of(name)
     return method.file if method else ""
 
 

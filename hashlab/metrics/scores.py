@@ -92,7 +92,7 @@ class Scores:
     @property
     def precision_at_k(self) -> float:
         """The share of the first k that is relevant."""
-        return float(expected_hits(*self._judged, self.k).mean() / self.k)
+        return float(np.nanmean(self.by_query["precision_at_k"]))
 
     @property
     def radius_precision(self) -> float:

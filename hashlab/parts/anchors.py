@@ -32,7 +32,7 @@ def nearest_anchors(X: np.ndarray, anchors: np.ndarray, k: int) -> tuple[np.ndar
     return indices, squares
 
 
-def squared_distances(X: np.ndarray, anchors: np.ndarray) -> np.ndarray:
+def squares_to_anchors(X: np.ndarray, anchors: np.ndarray) -> np.ndarray:
     """Return the squared distances from X, (n, d), to all `anchors`, (d, m), as an array (n, m)."""
     squares = product(-2 * X, anchors)
     squares += np.einsum("ij,ij->j", anchors, anchors)

@@ -25,7 +25,7 @@ from ..experiments.splits import Split
 from ..experiments.sweeps import sweep
 from ..methods import registry
 from ..methods.registry import defaults_for, is_supervised, make_model
-from ..methods.user_files import file_of
+from ..methods.user_files import defining_file
 from ..parts.features import sample_rows
 from ..plots.report import Section, readable, render_report
 
@@ -181,7 +181,7 @@ def _recommend(
 
     def typed(row: pd.Series) -> str:
         words = [*command, "--method", row["method"], "--bits", str(row["n_bits"])]
-        words += ["--hashers", file] if (file := file_of(row["method"])) else []
+        words += ["--hashers", file] if (file := defining_file(row["method"])) else []
         return "    " + (subprocess.list2cmdline if os.name == "nt" else shlex.join)(words)
 
     def rival(row: pd.Series, column: str, title: str) -> str:

@@ -22,7 +22,7 @@ from ...data.images import preview
 from ...experiments.drawing import split
 from ...experiments.preparation import prepared
 from ...experiments.running import Run, run
-from ...methods.registry import METHODS, full_name, make_model, parameter_paths
+from ...methods.registry import entry_of, full_name, make_model, parameter_paths
 from ...parts.exact import Space, nearest_by_scan
 from ...storage.models import model_from_plain, model_to_plain
 from .messages import in_page_words
@@ -169,16 +169,12 @@ class Workspace:
 
 def key_of(method: str, settings: Mapping[str, Any]) -> tuple[Any, ...]:
     """Return what tells a run from the others on its data. A name may be registered again."""
-    return method, _maker_of(method), *settings_of(method, settings).items()
+    return method, entry_of(method), *settings_of(method, settings).items()
 
 
 def settings_of(method: str, settings: Mapping[str, Any]) -> dict[str, Any]:
     """Return those of the sliders' settings that a method takes."""
-    return {name: settings[name] for name in _sliders_of(method, _maker_of(method))}
-
-
-def _maker_of(method: str) -> Any:
-    return METHODS.get(method.removeprefix("Gemb + "))
+    return {name: settings[name] for name in _sliders_of(method, entry_of(method))}
 
 
 @lru_cache(256)

@@ -2,7 +2,7 @@
 
 import json
 
-from ...methods.user_files import file_of
+from ...methods.user_files import defining_file
 from ..compute.messages import shown_path
 from ..compute.workspace import settings_of
 from .state import State
@@ -31,7 +31,7 @@ def python_for(state: State, methods: list[str]) -> str:
     if not methods:
         return "# Choose a method that can run with these settings."
     taken = {method: settings_of(method, state.settings()) for method in methods}
-    files = dict.fromkeys(filter(None, map(file_of, methods)))
+    files = dict.fromkeys(filter(None, map(defining_file, methods)))
     setup = [
         f"hl.register_file({shown_path(f) if state.catalog.is_public else f!r})" for f in files
     ]
