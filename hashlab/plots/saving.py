@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from .._runtime.checks import check_choice
 from .._runtime.extras import require
-from .._runtime.files import replacing
+from .._runtime.outputs import check_ours, writing
 
 _LINE_HEIGHT = 13
 
@@ -23,7 +23,7 @@ def save(
     ----------
     figure : plotly Figure
     path : path
-        Its ending gives the format. A file of that name is replaced.
+        Its ending gives the format. Only an earlier figure that hashlab wrote is replaced.
     width, height : int, optional
         In pixels of a 96th of an inch; by default, the height is the figure's own. A smaller size
         makes the lettering larger in proportion. The height grows to hold the legend.
@@ -36,6 +36,7 @@ def save(
     """
     path = Path(path).expanduser()
     check_choice("The file's ending", ending := path.suffix.lower(), [".pdf", ".svg", ".png"])
+    check_ours(path)  # before the browser starts
     require("figures", "Saving a figure")
     import kaleido
 
@@ -60,6 +61,6 @@ def save(
     # Plotly's write_image would fetch MathJax from another host.
     content = kaleido.calc_fig_sync(figure, opts=options, kopts={"mathjax": False})
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as file:
+    with writing(path) as file:
         file.write(content)
     return path

@@ -161,6 +161,11 @@ def test_figures_save_as_pdf_and_svg(results, tmp_path, monkeypatch):
     assert figure.layout.annotations
     with pytest.raises(ValueError, match=r"got '\.doc'"):
         hl.plots.save(figure, tmp_path / "f.doc")
+    assert hl.plots.save(figure, tmp_path / "f.svg", protocol=False).stat().st_size
+    (tmp_path / "paper.pdf").write_bytes(b"mine")
+    with pytest.raises(FileExistsError, match="did not write it"):
+        hl.plots.save(figure, tmp_path / "paper.pdf")
+    assert (tmp_path / "paper.pdf").read_bytes() == b"mine"
 
 
 def test_each_method_cites_the_paper_in_its_docstring():
