@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from browser import SERVE, serving
+from browser import SERVE, expected_headline, headline, serving
 from distributed import Client
 from playwright.sync_api import expect
 
@@ -145,10 +145,14 @@ def test_show_the_python_imports_the_file(forget, tmp_path):
 
 
 def test_serve_opens_with_the_files_hashers(visit):
+    hl.register_file(FLAG[1])
+    expected = expected_headline(hl.split(hl.read("items.npz")), "Planes", n_bits=32)
+    assert float(expected.split()[1]) > 0.8  # chance is a sixth
     with serving(*SERVE, "items.npz", *FLAG, "--no-ahead") as port:
         page = visit(f"http://127.0.0.1:{port}")
         expect(page.get_by_role("button", name="Remove Planes")).to_be_visible()
         expect(page.get_by_text("distinct codes")).to_have_count(4)
+        expect(headline(page, "Planes")).to_have_text(expected)
 
 
 def test_a_users_namesake_of_a_new_method_still_opens_as_theirs(blobs):

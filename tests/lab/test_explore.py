@@ -175,3 +175,16 @@ def test_uploads_stay_on_their_page_and_errors_are_messages(visit, url, mnist):
     expect(other.locator(".chips button")).to_have_count(2)
     for elsewhere in (other, visit(url)):
         expect(query(elsewhere)).not_to_have_attribute("title", "upload")
+
+
+def test_the_whole_menu_fits_and_a_head_from_it_is_marked_as_supervised(torch, visit, url, mnist):
+    page = visit(f"{url}?methods=ITQ")
+    page.get_by_role("button", name="+ Add").click()
+    for entry in page.locator("#menu h3, #menu button").all():
+        expect(entry).to_be_in_viewport(ratio=0.99)
+    page.locator('#menu [data-key="CSQ"]').click()
+    expected = expected_headline(mnist, "CSQ", n_bits=32)
+    assert float(expected.split()[1]) > 0.9
+    expect(headline(page, "CSQ")).to_have_text(expected)
+    expect(page.locator('.hl-strip[data-method="CSQ"]')).to_contain_text("saw labels")
+    expect(page.locator('.hl-strip[data-method="ITQ"]')).not_to_contain_text("saw labels")
