@@ -23,6 +23,15 @@ REFERENCE = {
     "CSQ": [(95.8, 96.5), (96.6, 97.4), (65.6, 72.3), (69.1, 76.3)],
     "OrthoHash": [(90.8, 94.7), (95.9, 96.8), (57.5, 70.3), (67.2, 76.0)],
 }
+# The mAP of other implementations with the authors' settings, at 64 bits. OrthoHash has none.
+AS_PUBLISHED = {
+    "GreedyHash": (22.4, 27.6),
+    "Bi-half": (40.5, 35.5),
+    "SDC": (81.7, 39.1),
+    "CCA-ITQ": (96.9, 71.7),
+    "SDH": (95.2, 65.0),
+    "CSQ": (94.1, 66.8),
+}
 # The peers' settings of each loss, and their rate. Two heads collapse at the usual 1e-4.
 PEERS = {
     "CSQ": ({"centers": "random", "quantization": 1e-3, "batch_norm": False}, 1e-4),
@@ -50,6 +59,14 @@ def scores(splits):
         gaps = 100 * np.vstack([table[["map", "map_at_k"]] for table in tables]) - known
         row(name, *("{:+.1f} / {:+.1f}".format(*pair) for pair in gaps))
         assert gaps.min() >= -2, f"{name} is more than 2 points under its reference"
+
+
+def as_published(splits):
+    header("With the authors' settings", *(f"{features}, ours and theirs" for features in splits))
+    for name, known in AS_PUBLISHED.items():
+        model = hl.make_model(name, random_state=0, **hl.make_model(name).authors)
+        ours = [100 * split.score(split.fit(model), recall=False).map for split in splits.values()]
+        row(name, *(f"{a:.1f} and {b:.1f}" for a, b in zip(ours, known, strict=True)))
 
 
 def plain_loop(name, train, n_bits):
@@ -109,3 +126,4 @@ def main():
     }
     scores(splits)
     fits(splits)
+    as_published(splits)
