@@ -1,11 +1,13 @@
 """A fixed set of codes, with the search structures that it builds when they pay."""
 
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from .._runtime.jit import read_only
 from .._runtime.threads import run_all, spans, thread_count
+from .asymmetric import AsymmetricScan, to_blocks
 from .lookup import MAX_ROWS, PartTables
 from .matches import Matches
 from .packing import as_words
@@ -13,7 +15,7 @@ from .planes import TILE, to_tiles
 from .scan import Scan
 
 _SEGMENT_BYTES = 2**23
-# Up to this size the bit-sliced copy is kept. Past it, each search slices a few segments at a time.
+# Up to this size a scan's layout is kept. Past it, each search lays out a few segments at a time.
 _KEEP_TILES_BYTES = 2**28
 # Building one table entry, or checking one candidate, costs about a scan of this many bytes.
 _LOOKUP_BYTES = 1000
@@ -21,27 +23,30 @@ _MAX_CANDIDATES = 2**25
 _SAMPLE_STEP = 61
 _QUERY_BATCH = 4096
 
+# A function that lays codes out for a scan, and a segment's first and end row.
+Segment = tuple[Callable[[np.ndarray], np.ndarray], int, int]
+
 
 class Database:
     """Codes that never change, so that threads can search them without a lock.
 
-    `tiles` are those that are known already, by the (first, end) rows of their segment.
+    `laid_out` has the segments that are known already.
     """
 
-    def __init__(self, codes: np.ndarray, tiles: dict[tuple[int, int], np.ndarray]) -> None:
+    def __init__(self, codes: np.ndarray, laid_out: dict[Segment, np.ndarray]) -> None:
         self.codes = np.asarray(codes).view()
         self.codes.flags.writeable = False
         self.n_bits = 8 * codes.shape[1]
         self._segment_rows = _SEGMENT_BYTES // codes.shape[1] // TILE * TILE
-        self._tiles = tiles
+        self._laid_out = laid_out
         self._tables: PartTables | None = None
         self._sample: Database | None = None
         self._radius_queries = 0
 
-    def whole_segments(self) -> dict[tuple[int, int], np.ndarray]:
-        """Return the tiles that stay valid when codes are appended."""
-        known = self._tiles.copy()
-        return {rows: known[rows] for rows in known if rows[1] - rows[0] == self._segment_rows}
+    def whole_segments(self) -> dict[Segment, np.ndarray]:
+        """Return the segments that stay valid when codes are appended."""
+        known = self._laid_out.copy()
+        return {key: known[key] for key in known if key[2] - key[1] == self._segment_rows}
 
     def search(self, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the distances and rows of the k nearest codes; k is at most their number."""
@@ -50,6 +55,13 @@ class Database:
         for batch in spans(len(queries), _QUERY_BATCH):
             self._top(queries[batch], distances[batch], rows[batch])
         return distances, rows
+
+    def search_values(self, values: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the k nearest codes by asymmetric distance, as `search` does for words."""
+        scan = AsymmetricScan(values, k)
+        for blocks, first, end in self._segments(to_blocks):
+            scan.feed(blocks, self.codes[first:end], first)
+        return scan.finish()
 
     def within(self, queries: np.ndarray, radius: int) -> Matches:
         """Return all rows at a distance of at most `radius` from each query."""
@@ -92,21 +104,25 @@ class Database:
     def scan(self, queries: np.ndarray, wanted: np.ndarray | None, radii: np.ndarray) -> Scan:
         """Feed every code to a new `Scan`."""
         scan = Scan(queries, self.n_bits, wanted, radii)
-        segments = [(rows.start, rows.stop) for rows in spans(len(self.codes), self._segment_rows)]
-        keep = self.codes.nbytes <= _KEEP_TILES_BYTES
-        if not keep and len(queries) <= 2:
-            for first, end in segments:
-                scan.feed_words(as_words(self.codes[first:end]), first)
-            return scan
-        for group in spans(len(segments), thread_count()):
-            missing = [rows for rows in segments[group] if rows not in self._tiles]
-            parts = [self.codes[slice(*rows)] for rows in missing]
-            sliced = dict(zip(missing, run_all(to_tiles, parts), strict=True))
-            if keep:
-                self._tiles.update(sliced)
-            for rows in segments[group]:
-                scan.feed(sliced[rows] if rows in sliced else self._tiles[rows], *rows)
+        if self.codes.nbytes > _KEEP_TILES_BYTES and len(queries) <= 2:
+            for rows in spans(len(self.codes), self._segment_rows):
+                scan.feed_words(as_words(self.codes[rows]), rows.start)
+        else:
+            for segment in self._segments(to_tiles):
+                scan.feed(*segment)
         return scan
+
+    def _segments(self, lay_out: Any) -> Iterator[tuple[np.ndarray, int, int]]:
+        """Yield each segment in a layout, with its first and end row."""
+        keys = [(lay_out, s.start, s.stop) for s in spans(len(self.codes), self._segment_rows)]
+        for group in spans(len(keys), thread_count()):
+            missing = [key for key in keys[group] if key not in self._laid_out]
+            parts = [self.codes[first:end] for _, first, end in missing]
+            new = dict(zip(missing, run_all(lay_out, parts), strict=True))
+            if self.codes.nbytes <= _KEEP_TILES_BYTES:
+                self._laid_out.update(new)
+            for key in keys[group]:
+                yield new[key] if key in new else self._laid_out[key], key[1], key[2]
 
     def _within(self, queries: np.ndarray, radius: int) -> tuple[np.ndarray, ...]:
         """Return (matches a query, distances, rows), from the tables or a scan: the cheaper."""

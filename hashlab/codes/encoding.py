@@ -78,8 +78,10 @@ def project(model: Any, X: Any) -> np.ndarray:
     Returns
     -------
     values : float32 array of shape (n, n_bits)
-        Positive where the bit is 1.
+        Positive where the bit is 1. A transformer that gives only bits has the values -1 and 1.
     """
     if hasattr(model, "steps"):
         return project(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
+    if not hasattr(model, "project"):
+        return np.where(np.asarray(model.transform(X)), np.float32(1), np.float32(-1))
     return model.project(X)

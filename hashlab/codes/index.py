@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._runtime.checks import check_choice, check_integer
 from .._runtime.cluster import is_dask
+from .asymmetric import check_values
 from .database import Database
 from .formats import import_codes, with_length
 from .matches import Matches
@@ -16,11 +17,11 @@ from .packing import as_words, check_codes
 from .sharded import ShardedIndex
 from .spherical import spherical_search
 
-DISTANCES = ("hamming", "spherical")
+DISTANCES = ("hamming", "asymmetric", "spherical")
 
 
 class HammingIndex:
-    """Exact search by Hamming distance. Ties are ordered by row number.
+    """Exact search of binary codes. Ties are ordered by row number.
 
     Searches may run in several threads at once, also while one thread adds codes.
 
@@ -88,23 +89,29 @@ class HammingIndex:
         Parameters
         ----------
         queries : uint8 array of shape (n_queries, n_bytes)
+            For the asymmetric distance: real values of shape (n_queries, n_bits), from `project`.
         k : int, default 10
             If the index holds fewer than k codes, all of them are returned.
-        distance : {"hamming", "spherical"}
-            The second is the ranking that belongs to `SpH`; its distances are float64.
+        distance : {"hamming", "asymmetric", "spherical"}
+            The asymmetric distance is the sum of ``abs(value)`` over the bits that differ from the
+            values' signs. It finds more true neighbours. The spherical one belongs to `SpH`.
 
         Returns
         -------
-        distances : int32 array of shape (n_queries, min(k, n))
+        distances : array of shape (n_queries, min(k, n))
+            int32 for the Hamming distance, and float64 for the others.
         rows : int64 array of shape (n_queries, min(k, n))
             Nearest first.
         """
         check_choice("distance", distance, DISTANCES)
-        database, words = self._database, self._words(queries)
+        database = self._database
         k = min(check_integer("k", k), len(database.codes))
+        if distance == "asymmetric":
+            values = check_values(queries, "The queries", self.codes.shape[1], self.n_bits)
+            return database.search_values(values, k)
         if distance == "spherical":
-            return spherical_search(words, as_words(database.codes), k)
-        return database.search(words, k)
+            return spherical_search(self._words(queries), as_words(database.codes), k)
+        return database.search(self._words(queries), k)
 
     def within(self, queries: ArrayLike, radius: int = 2) -> Matches:
         """Find all rows at a distance of at most `radius` from each query.

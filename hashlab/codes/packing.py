@@ -108,3 +108,8 @@ def count_distinct(codes: np.ndarray) -> int:
     rows = words[:, 0] if words.shape[1] == 1 else words.view(f"V{words.shape[1] * 8}")[:, 0]
     rows = np.sort(rows)
     return int(np.count_nonzero(rows[1:] != rows[:-1])) + min(1, len(rows))
+
+
+def differing_bits(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Return the Hamming distance between each row of packed codes and the same row of others."""
+    return np.bitwise_count(as_words(a ^ b)).sum(axis=1, dtype=np.int32)

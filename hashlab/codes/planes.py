@@ -18,7 +18,17 @@ from numba import types
 from numba.core import cgutils
 
 from .._runtime.jit import allocating_kernel, inlined
-from .._runtime.simd import VECTOR_BYTES, Vector, emit_load, intrinsic, load, popcount, splat, store
+from .._runtime.simd import (
+    VECTOR_BYTES,
+    Vector,
+    aligned_empty,
+    emit_load,
+    intrinsic,
+    load,
+    popcount,
+    splat,
+    store,
+)
 from .packing import as_words
 
 LANES = VECTOR_BYTES // 8
@@ -34,10 +44,7 @@ def to_tiles(codes: np.ndarray) -> np.ndarray:
     """Slice packed codes into tiles, of shape (n_tiles, n_planes, LANES)."""
     n_bits = 8 * codes.shape[1]
     shape = (-(-len(codes) // TILE), n_bits + 1 + len(score_digits(n_bits)), LANES)
-    # A vector that straddles two cache lines loads at half the speed.
-    memory = np.empty(shape[0] * shape[1] * LANES + LANES, np.uint64)
-    start = -memory.ctypes.data % VECTOR_BYTES // 8
-    tiles = memory[start : start + len(memory) - LANES].reshape(shape)
+    tiles = aligned_empty(shape, np.uint64)
     _fill_tiles(as_words(codes), n_bits, tiles)
     return tiles
 

@@ -1,12 +1,15 @@
 """Exact search over codes that stay on the workers of a Dask cluster."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._runtime.checks import check_integer
+from .._runtime.checks import check_choice, check_integer
 from .._runtime.cluster import is_dask
+from .._runtime.jit import read_only
+from .asymmetric import check_values
 from .database import Database
 from .matches import Matches
 from .packing import as_words, check_codes, check_length
@@ -46,18 +49,30 @@ class ShardedIndex:
         shards = [dask.delayed(_shard)(block) for block in codes.to_delayed().ravel()]
         self._shards = dask.persist(*shards, scheduler=client)
 
-    def search(self, queries: ArrayLike, k: int = 10) -> tuple[np.ndarray, np.ndarray]:
-        """Find each query's k nearest rows, as `HammingIndex.search` does."""
-        return self._gather(queries, _top, _merge_top, check_integer("k", k))
+    def search(
+        self, queries: ArrayLike, k: int = 10, *, distance: str = "hamming"
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Find each query's k nearest rows, by Hamming or asymmetric distance."""
+        check_choice("distance", distance, ("hamming", "asymmetric"))
+        if distance == "hamming":
+            asked, search = self._words(queries), Database.search
+        else:
+            asked = check_values(queries, "The queries", self._empty.shape[1], self.n_bits)
+            search = Database.search_values  # type: ignore[assignment]
+        return self._gather(asked, partial(_top, search), _merge_top, check_integer("k", k))
 
     def within(self, queries: ArrayLike, radius: int = 2) -> Matches:
         """Find all rows within `radius` of each query, as `HammingIndex.within` does."""
-        return self._gather(queries, _near, _merge_near, check_integer("radius", radius, 0))
+        radius = check_integer("radius", radius, 0)
+        return self._gather(self._words(queries), _near, _merge_near, radius)
 
-    def _gather(self, queries: ArrayLike, ask: Any, merge: Any, bound: int) -> Any:
+    def _words(self, queries: ArrayLike) -> np.ndarray:
+        return as_words(check_codes(queries, "The queries", self._empty.shape[1]))
+
+    def _gather(self, queries: np.ndarray, ask: Any, merge: Any, bound: int) -> Any:
         from dask import delayed
 
-        sent = delayed(check_codes(queries, "The queries", self._empty.shape[1]), traverse=False)
+        sent = delayed(queries, traverse=False)
         shards = zip(self._shards, self._first_rows, strict=False)
         parts = [delayed(ask)(shard, sent, bound, first) for shard, first in shards]
         while len(parts) > 1:
@@ -78,8 +93,8 @@ def _shard(codes: np.ndarray) -> Database:
     return Database(check_codes(codes, "codes"), {})
 
 
-def _top(shard: Database, queries: np.ndarray, k: int, first: int) -> tuple[np.ndarray, ...]:
-    distances, rows = shard.search(as_words(queries), min(k, len(shard.codes)))
+def _top(search: Any, shard: Database, queries: np.ndarray, k: int, first: int) -> Any:
+    distances, rows = search(shard, read_only(queries), min(k, len(shard.codes)))
     return distances, rows + first
 
 
@@ -91,7 +106,7 @@ def _merge_top(k: int, *parts: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...]
 
 
 def _near(shard: Database, queries: np.ndarray, radius: int, first: int) -> Matches:
-    matches = shard.within(as_words(queries), radius)
+    matches = shard.within(read_only(queries), radius)
     return Matches(matches.offsets, matches.rows + first, matches.distances)
 
 

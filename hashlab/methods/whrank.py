@@ -9,10 +9,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .._runtime.checks import check_integer
-from .._runtime.threads import spans
 from ..codes.encoding import project
 from ..codes.index import HammingIndex
-from ..codes.packing import pack, unpack
+from ..codes.packing import differing_bits, pack
 from ..parts.anchors import nearest_anchors
 from ..parts.features import check_features, sample_rows, training_rows
 from .base import Seed, as_generator, estimator
@@ -75,10 +74,9 @@ class WhRank(BaseEstimator):
         return self._weights(project(self.model, queries))
 
     def search(
-        self, index: HammingIndex, queries: ArrayLike, k: int = 10, *, shortlist: int | None = None,
-        ties_only: bool = True,
-    ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
-        """Search by Hamming distance, then order the shortlist by weighted distance.
+        self, index: HammingIndex, queries: ArrayLike, k: int = 10, *, ties_only: bool = True
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Search all codes by Hamming distance, with ties in the order of the weighted distance.
 
         Parameters
         ----------
@@ -87,8 +85,6 @@ class WhRank(BaseEstimator):
         queries : array of shape (n_queries, n_features)
             Features, not codes.
         k : int, default 10
-        shortlist : int, optional
-            How many Hamming results are ordered; by default ``max(10 * k, 100)``.
         ties_only : bool, default True
             False lets the weights also overrule differences in Hamming distance, as in the paper.
 
@@ -98,18 +94,13 @@ class WhRank(BaseEstimator):
             The distances are plain Hamming distances.
         """
         check_is_fitted(self)
-        check_integer("k", k)
-        size = max(10 * k, 100) if shortlist is None else check_integer("shortlist", shortlist, k)
         values = project(self.model, queries)
-        codes, weights = pack(values > 0), self._weights(values)
-        distances, rows = index.search(codes, size)
-        costs = np.empty(rows.shape)
-        for part in spans(len(rows), 2**22 // (size * values.shape[1]) + 1):
-            differ = (index.codes[rows[part]] ^ codes[part, None]).reshape(-1, codes.shape[1])
-            bits = unpack(differ, values.shape[1]).reshape(*rows[part].shape, values.shape[1])
-            costs[part] = np.einsum("qsb,qb->qs", bits, weights[part])
-        order = np.lexsort((costs, distances) if ties_only else (costs,))[:, :k]
-        return np.take_along_axis(distances, order, 1), np.take_along_axis(rows, order, 1)
+        weights = self._weights(values).astype(np.float64)
+        if ties_only:  # one more differing bit then costs more than all the weights together
+            weights += np.abs(weights).sum(axis=1, keepdims=True) + 1
+        _, rows = index.search(np.where(values > 0, weights, -weights), k, distance="asymmetric")
+        codes = pack(values > 0).repeat(rows.shape[1], axis=0)
+        return differing_bits(codes, index.codes[rows.ravel()]).reshape(rows.shape), rows
 
     def _weights(self, values: np.ndarray) -> np.ndarray:
         margin = np.clip(np.where(values > 0, 1, -1) * (values + self.shift_) / self.spread_, -6, 6)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from .._runtime.checks import check_choice, check_integer
 from .._runtime.threads import spans
+from ..codes.asymmetric import asymmetric_distances, check_values
 from ..codes.encoding import encode, project
 from ..codes.index import DISTANCES
 from ..codes.packing import as_words, check_codes, count_distinct
@@ -49,15 +50,17 @@ def evaluate(
     k : int, default 1000
         The list length for the scores at k; at most the database's size is used.
     radius : int, default 2
-    distance : {"hamming", "spherical"}
-        The second is the ranking that belongs to `SpH`.
+    distance : {"hamming", "asymmetric", "spherical"}
+        As for `HammingIndex.search`. For the second, `query_codes` are real values from `project`.
 
     Returns
     -------
     scores : Scores
     """
     check_choice("distance", distance, DISTANCES)
-    query_codes, codes = _check_both(query_codes, codes)
+    query_codes, codes = np.atleast_1d(query_codes), check_codes(codes, "codes")
+    if distance != "asymmetric":
+        _check_both(query_codes, codes)
     truth = Relevance(len(query_codes), len(codes), query_labels, labels, neighbors)
     return RANKINGS[distance].score(query_codes, codes, truth, k, radius)
 
@@ -101,6 +104,17 @@ def score_hamming(query_codes: Any, codes: Any, truth: Relevance, k: int, radius
         recall = float(expected_hits(counts, near, k).mean() / truth.neighbors.shape[1])
     relevant = distance_counts(queries, words, n_bins, truth)
     return Scores(counts, relevant, k, "Hamming", truth.rule, recall, radius, count_distinct(codes))
+
+
+def score_asymmetric(values: Any, codes: Any, truth: Relevance, k: int, _: int) -> Scores:
+    """Score the ranking of packed codes by their asymmetric distance from real values."""
+    codes = check_codes(codes, "codes")
+    values = check_values(values, "The queries", codes.shape[1])
+    scores = score_ranking(
+        lambda block: asymmetric_distances(values[block], codes),
+        truth, truth.checked_k(values, codes, k), "asymmetric",
+    )  # fmt: skip
+    return replace(scores, n_distinct=count_distinct(codes))
 
 
 def score_spherical(query_codes: Any, codes: Any, truth: Relevance, k: int, _: int) -> Scores:
@@ -149,6 +163,7 @@ class Ranking(NamedTuple):
 
 RANKINGS = {
     "hamming": Ranking("Hamming", encode, encode, score_hamming),
+    "asymmetric": Ranking("asymmetric", project, encode, score_asymmetric),
     "spherical": Ranking("spherical Hamming", encode, encode, score_spherical),
     # Exact search: on a model's real values or, without a model, on the features.
     **{

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._runtime.jit import inlined, kernel, read_only, summing
+from .._runtime.heaps import empty_heaps, offer
+from .._runtime.jit import kernel, read_only, summing
 from .._runtime.simd import prefetch
 from .._runtime.threads import run_all, spans, thread_count
 from .products import product
@@ -45,7 +46,7 @@ def nearest_among(
     Ties are in the order of the rows. A row without a distance is never among them; places that
     stay empty have the distance infinity and the row -1.
     """
-    asked, (squares, rows) = space.asked(queries), _empty_heaps((len(queries), k))
+    asked, (squares, rows) = space.asked(queries), empty_heaps((len(queries), k))
 
     def measure(part: slice) -> None:
         own = candidates[part]
@@ -77,7 +78,7 @@ def _scan(queries: np.ndarray, X: np.ndarray, k: int, space: Space) -> tuple[np.
     tile_rows = int(np.clip(2**17 // max(width, len(queries)), 24, 1020)) // 6 * 6
     few = len(queries) < _FEW_QUERIES
     parts = spans(len(X), max(min(-(-len(X) // thread_count()), 2**22 // width + 1), tile_rows))
-    squares, rows = _empty_heaps((min(thread_count(), len(parts)), len(queries), k))
+    squares, rows = empty_heaps((min(thread_count(), len(parts)), len(queries), k))
     if not few:
         sample = space.asked(X[:: len(X) // 64 + 1]) * (1 if space.cosine else space.weight)
         centre = np.median(sample, axis=0)
@@ -109,10 +110,6 @@ def _is_native(X: np.ndarray) -> bool:
 def _native(X: np.ndarray) -> np.ndarray:
     exact = X.dtype if X.dtype in (np.float32, np.uint8) else np.float64
     return read_only(X.astype(exact, copy=False))
-
-
-def _empty_heaps(shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
-    return np.full(shape, np.inf), np.full(shape, -1, np.int64)
 
 
 def _in_order(squares: np.ndarray, rows: np.ndarray, k: int, space: Space) -> Any:
@@ -156,7 +153,7 @@ def _offer_all(
             for j in range(0, min(width, 512), 16):
                 prefetch(X, ahead + j)
             square = _squared(asked[q], X[places[q, c]], cosine, shift, weight)
-            _offer(squares[q], rows[q], square, names[q, c])
+            offer(squares[q], rows[q], square, names[q, c])
 
 
 @kernel
@@ -176,24 +173,8 @@ def _offer_close(
             for q in range(start, start + len(part) * close):
                 if not np.float32(2) * (half - line[q]) > limits[q]:
                     square = _squared(asked[q], X[i], cosine, shift, weight)
-                    _offer(squares[q], rows[q], square, first + i)
+                    offer(squares[q], rows[q], square, first + i)
                     limits[q] = squares[q, 0] * scale * (1 + 1e-6) - query_norms[q]
-
-
-@inlined
-def _offer(squares: np.ndarray, rows: np.ndarray, square: float, row: int) -> None:
-    """Put a row into a heap that has its farthest entry on top, if it is nearer than that."""
-    if not (square, row) < (squares[0], rows[0]):
-        return
-    place = 0
-    while 2 * place + 1 < len(rows):
-        child = 2 * place + 1
-        other = min(child + 1, len(rows) - 1)
-        child = other if (squares[other], rows[other]) > (squares[child], rows[child]) else child
-        if (squares[child], rows[child]) <= (square, row):
-            break
-        squares[place], rows[place], place = squares[child], rows[child], child
-    squares[place], rows[place] = square, row
 
 
 @summing
