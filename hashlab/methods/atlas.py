@@ -10,14 +10,16 @@ from .._runtime.checks import check_integer, check_number
 from ..parts.features import FEW_FEATURES, unit_length
 from ..parts.landmarks import Landmarks
 from ..parts.layout import interpolate, map_landmarks
+from ..parts.network import train_network
 from ..parts.pca import principal_axes
 from ..parts.products import product
 from ..parts.rotation import itq_weights
-from ..parts.tuning import true_neighbors, tune
+from ..parts.tuning import NearestFirst, RegionsAndNeighbors, true_neighbors
 from .base import Hasher, Seed, checked, draw_seed, estimator
 
 _MAP_DIMS = 16
 _GRAPH_DIMS = 64
+_PROBED_CELLS = 5
 _TUNING_ITEMS = 16_000
 
 
@@ -27,25 +29,30 @@ class AtlasHash(Hasher):
 
     An item gets two descriptions: its principal coordinates ``p(x)``, and its place ``y(x)`` on a
     map of the whole manifold, interpolated from its nearest landmarks. Each bit is a hyperplane
-    through both, and codes are compared by plain Hamming distance::
+    through both, which a hidden layer bends::
 
-        h(x) = sign([y(x), p(x), constant] W),    y(x) = sum_j w_j(x) y_j
+        h(x) = sign(z W + relu(z A) C),    z = [y(x), p(x), constant],    y(x) = sum_j w_j(x) y_j
 
-    W lowers ``0.8 * balance * region_loss + (1 - balance) * neighbor_loss``. The first loss keeps
-    regions of the map apart, and the second keeps true neighbours first.
+    Training lowers ``0.8 * balance * region_loss + (1 - balance) * neighbor_loss``. The first loss
+    keeps regions of the map apart, and the second keeps true neighbours first.
 
     Parameters
     ----------
     n_bits : int, default 64
     balance : float, default 0.5
         From 0 (only true neighbours count) to 1 (only the regions, which tend to be the classes).
-        At 0 no map is drawn, and encoding is as quick as ITQ's.
-    exaggeration : float, default 2.8
+        At 0 no map is drawn, and the codes are trained to put the very nearest items in order
+        under the asymmetric distance. That is "AtlasHash-neighbors".
+    exaggeration : float, default 3.3
         How much harder than in t-SNE the map pulls neighbours together.
     whiten : float, default 0.3
         From 0 to 1: how far the principal directions are evened out before landmarks are linked.
-    n_iter : int, default 1000
-        Tuning steps. With 0, the hyperplanes are ITQ's.
+    n_hidden : int, optional
+        Hidden units. By default one for 16 rows, up to 256, or up to 2,048 with ``balance=0``.
+        Codes past 64 bits get fewer.
+    n_iter : int, optional
+        Training steps. By default one for 16 rows, from 300 up to 1,000, or up to 2,000 with
+        ``balance=0``. Codes past 128 bits get fewer. With 0, the bits are ITQ's.
     max_samples : int or None, default 60000
         The fit draws at most this many rows, and they become the landmarks. So neither fitting nor
         encoding an item gets dearer as the database grows.
@@ -57,6 +64,8 @@ class AtlasHash(Hasher):
     map_ : array of shape (n_landmarks, 16) or None
     weights_ : array of shape (16 + n_components + 1, n_bits)
         The hyperplanes, over the map, the principal coordinates and a constant.
+    hidden_ : array of shape (16 + n_components + 1, n_hidden)
+    outputs_ : array of shape (n_hidden, n_bits)
 
     References
     ----------
@@ -73,9 +82,10 @@ class AtlasHash(Hasher):
 
     n_bits: int = 64
     balance: float = checked(0.5, check_number, 0, 1)
-    exaggeration: float = checked(2.8, check_number, 1)
+    exaggeration: float = checked(3.3, check_number, 1)
     whiten: float = checked(0.3, check_number, 0, 1)
-    n_iter: int = checked(1000, check_integer, 0)
+    n_hidden: int | None = checked(None, check_integer, 0, 2**14, unless=[None])
+    n_iter: int | None = checked(None, check_integer, 0, unless=[None])
     max_samples: int | None = 60_000
     random_state: Seed = None
 
@@ -97,7 +107,8 @@ class AtlasHash(Hasher):
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:
         # 1. Principal coordinates.
-        self.axes_, variances = principal_axes(X, max(128, 2 * self.n_bits))
+        n_axes = max(128 if self.balance else 192, min(2 * self.n_bits, 256), self.n_bits)
+        self.axes_, variances = principal_axes(X, n_axes)
         self.axes_ /= max(float(np.sqrt(variances.sum())), 1e-6)
         scores = product(X, self.axes_)
 
@@ -105,8 +116,8 @@ class AtlasHash(Hasher):
         self.map_: Any = None
         places = self._place(scores)
         if self.balance:
-            n_links = min(len(X) - 1, int(np.clip(np.log2(len(X)) - 1, 4, 15)))
-            self.n_neighbors_ = (n_links + 2) // 2
+            n_links = min(len(X) - 1, int(np.clip(2 * np.log2(len(X)) - 10, 4, 14)))
+            self.n_neighbors_, self.n_cells_ = 2 * n_links // 3 + 1, _PROBED_CELLS
             relative = variances[:_GRAPH_DIMS] / max(variances[0], 1e-30) + 1e-4
             self.stretch_ = (relative ** (-self.whiten / 2)).astype(np.float32)
             self.landmarks_, self.map_, places = map_landmarks(
@@ -122,9 +133,30 @@ class AtlasHash(Hasher):
             features[items] * emphasis, self.n_bits, 20, draw_seed(rng)
         )
 
-        # 4. Tune them for regions and true neighbours.
-        pairs = true_neighbors(scores, items)
-        self.weights_ = tune(start, features, places, pairs, self.balance, self.n_iter, rng)
+        # 4. Tune them, with a hidden layer beside them.
+        objective: Any
+        if self.balance:
+            lists = true_neighbors(scores, items, min(10, max(1, len(X) // 20)))
+            objective = RegionsAndNeighbors(lists, unit_length(places.copy()), self.balance)
+        else:
+            objective = NearestFirst(true_neighbors(scores, items, min(47, len(X) - 1)), scores)
+        n_hidden, n_iter = self._effort(len(X))
+        self.weights_, self.hidden_, self.outputs_ = train_network(
+            start, features, n_hidden, objective, n_iter, rng
+        )
+
+    def _effort(self, n_rows: int) -> tuple[int, int]:
+        """Settle the hidden units and the steps.
+
+        Few rows would be learnt by heart, and long codes gain little from either.
+        """
+        most_hidden, most_steps = (256, 1000) if self.balance else (2048, 2000)
+        n_hidden = min(n_rows // 16, most_hidden, 2**17 // self.n_bits)
+        n_iter = int(np.clip(n_rows // 16, 300, most_steps) * min(1, 128 / self.n_bits))
+        return (
+            n_hidden if self.n_hidden is None else self.n_hidden,
+            n_iter if self.n_iter is None else self.n_iter,
+        )
 
     def _directions(self, scores: np.ndarray) -> np.ndarray:
         """Return the coordinates in which landmarks are near or far."""
@@ -134,12 +166,15 @@ class AtlasHash(Hasher):
     def _place(self, scores: np.ndarray) -> np.ndarray:
         if self.map_ is None:
             return np.zeros((len(scores), _MAP_DIMS), np.float32)
-        near = Landmarks(*self.landmarks_).nearest(self._directions(scores), self.n_neighbors_)
-        return interpolate(*near, self.map_)
+        landmarks, points = Landmarks(*self.landmarks_), self._directions(scores)
+        return interpolate(*landmarks.nearest(points, self.n_neighbors_, self.n_cells_), self.map_)
 
     def _project(self, X: np.ndarray) -> np.ndarray:
         scores = product(X, self.axes_)
-        return product(_join(self._place(scores), scores), self.weights_)
+        features = _join(self._place(scores), scores)
+        values, hidden = product(features, self.weights_), product(features, self.hidden_)
+        values += product(np.maximum(hidden, 0, out=hidden), self.outputs_)
+        return values
 
 
 def _join(places: np.ndarray, scores: np.ndarray) -> np.ndarray:

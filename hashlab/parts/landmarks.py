@@ -11,7 +11,6 @@ from .anchors import clear, kmeans_anchors, nearest_anchors, offer
 from .products import WIDTH, as_float32
 
 _CELL_SIZE = 128
-_PROBED_CELLS = 16
 
 
 class Landmarks(NamedTuple):
@@ -33,15 +32,15 @@ class Landmarks(NamedTuple):
     panels: np.ndarray
     rows: np.ndarray
 
-    def nearest(self, X: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-        """Return about the k nearest landmarks of each row, and the distances; both (n, k)."""
+    def nearest(self, X: np.ndarray, k: int, n_cells: int = 16) -> tuple[np.ndarray, np.ndarray]:
+        """Return each row's k nearest landmarks in its nearest cells, and their distances."""
         X = as_float32(X)
         # The kernel checks no bounds, and the arrays may come from a file.
         inside = 0 <= self.starts.min() <= self.starts.max() <= len(self.panels) and k > 0
         shapes = (self.panels.shape[1:], len(self.starts) - 1)
         if not inside or shapes != ((X.shape[1] + 1, WIDTH), self.centres.shape[1]):
             raise ValueError("The model is inconsistent: its landmarks do not fit their cells.")
-        n_probed = min(max(_PROBED_CELLS, k), self.centres.shape[1])
+        n_probed = min(max(n_cells, self._cells_for(k)), self.centres.shape[1])
         cells = nearest_anchors(X, self.centres, n_probed)[0]
         columns, scores = np.empty((len(X), k), np.int32), np.empty((len(X), k), np.float32)
         panels, starts = as_float32(self.panels), self.starts
@@ -51,6 +50,11 @@ class Landmarks(NamedTuple):
         run_all(lambda part: _probe(X, order[part], *shared, np.empty(WIDTH, np.float32)), parts)
         squares = np.einsum("ij,ij->i", X, X)[:, None] - 2 * scores
         return self.rows[columns], np.sqrt(np.maximum(squares, 0))
+
+    def _cells_for(self, k: int) -> int:
+        """Return how many cells hold k landmarks, even if they are the smallest."""
+        in_panels = np.append(0, np.isfinite(self.panels[:, -1]).sum(axis=1).cumsum())
+        return int(np.sort(np.diff(in_panels[self.starts])).cumsum().searchsorted(k)) + 1
 
 
 def group_landmarks(points: np.ndarray, seed: int) -> Landmarks:

@@ -1,29 +1,34 @@
-"""Moving the bits' hyperplanes so that the codes keep both regions and true neighbours.
+"""What AtlasHash's bits are trained for: regions of the map, and true neighbours.
 
-Bits are relaxed to tanh, and the *agreement* of two codes is the mean product of their bits, from
--1 to 1. Each step draws a batch of items, each with one of its true neighbours.
+The *agreement* of two codes is the mean product of their soft bits, from -1 to 1.
 """
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._runtime.stages import stage
-from .._runtime.threads import checkpoint
 from .anchors import nearest_anchors
 
-_BATCH = 256
-# A region's squared radius on the map, whose mean squared length is 1.
-_REGION = 0.3
-_REGION_SOFTNESS, _RANK_SOFTNESS = 0.3, 0.03
-# A neighbour that this share of the items outranks counts as lost, and pulls no harder.
-_LOST = 0.05
+_PAIRS = 192
+_GROUPS, _GROUP_SIZE = 20, 16
+# An item that is this much farther, in squared distance, than the nearest counts 1 / e as much.
+_FALLOFF = 0.08
+# The weight of the ranking by Hamming distance, beside 1 for the asymmetric one.
+_HAMMING_WEIGHT = 0.3
+# A region's squared radius on the map, whose places are scaled to unit length.
+_REGION = 0.2
+_REGION_SOFTNESS, _RANK_SOFTNESS = 0.25, 0.04
+# A neighbour that this share of the items outranks counts as lost, and pulls no harder. It
+# holds for 64 bits; shorter codes cannot tell as many items apart.
+_LOST = 0.035
 # At a balance of one half, more weight than this gains under half a point of mAP, and costs recall.
 _REGION_WEIGHT = 0.8
 
 
 @stage
-def true_neighbors(scores: np.ndarray, items: np.ndarray) -> np.ndarray:
-    """Return a row for each item: the item, then its ten nearest."""
-    k = min(10, max(1, len(scores) // 20))
+def true_neighbors(scores: np.ndarray, items: np.ndarray, k: int) -> np.ndarray:
+    """Return a row for each item: the item, then its k nearest."""
     pairs = nearest_anchors(scores[items], np.ascontiguousarray(scores.T), k + 1)[0]
     pairs[:, 0] = items
     return pairs
@@ -34,9 +39,7 @@ def region_loss(agreement: np.ndarray, places: np.ndarray) -> tuple[float, np.nd
 
     Returns the loss and its gradient in `agreement`, which has shape (n, n).
     """
-    lengths = np.einsum("ij,ij->i", places, places)
-    squares = np.maximum(lengths[:, None] + lengths - 2 * places @ places.T, 0)
-    inside = np.exp(-np.minimum(squares / _REGION, 40))
+    inside = np.exp(-np.minimum(_squares(places) / _REGION, 40))
     np.fill_diagonal(inside, 1)
     appeal = np.exp(agreement / _REGION_SOFTNESS)
     rivals = (1 - inside) * appeal
@@ -48,56 +51,86 @@ def region_loss(agreement: np.ndarray, places: np.ndarray) -> tuple[float, np.nd
     return float((shares * np.log(1 + rivalry / appeal)).sum()), (pushes - pulls) / _REGION_SOFTNESS
 
 
-def neighbor_loss(agreement: np.ndarray, with_neighbor: np.ndarray) -> tuple[float, np.ndarray]:
+def neighbor_loss(
+    agreement: np.ndarray, with_neighbor: np.ndarray, lost: float
+) -> tuple[float, np.ndarray]:
     """Ask that few items agree with an item more than its true neighbour does.
 
     Returns the loss and its gradient in `agreement`; that in `with_neighbor` is minus its row sums.
     """
     ahead = 0.5 + 0.5 * np.tanh((agreement - with_neighbor[:, None]) / (2 * _RANK_SOFTNESS))
     np.fill_diagonal(ahead, 0)
-    rank = ahead.mean(axis=1, keepdims=True) + _LOST
+    rank = ahead.mean(axis=1, keepdims=True) + lost
     return float(np.log(rank).sum()), ahead * (1 - ahead) / (rank * (len(rank) * _RANK_SOFTNESS))
 
 
-def batch_loss(
-    weights: np.ndarray,
-    items: np.ndarray,
-    neighbors: np.ndarray,
-    places: np.ndarray,
-    balance: float,
-) -> tuple[float, np.ndarray]:
-    """Return the weighted sum of both losses, and its gradient in `weights`."""
-    n_bits = weights.shape[1]
-    own, other = np.tanh(items @ weights), np.tanh(neighbors @ weights)
-    agreement = own @ (own.T / n_bits)
-    regions, by_region = region_loss(agreement, places) if balance else (0, np.float32(0))
-    ranks, by_rank = neighbor_loss(agreement, (own * other).mean(axis=1))
-    for_regions, for_ranks = _REGION_WEIGHT * balance, 1 - balance
-    by_pair = for_regions * by_region + for_ranks * by_rank
-    by_neighbor = -for_ranks * by_rank.sum(axis=1, keepdims=True)
-    by_own = ((by_pair + by_pair.T) @ own + by_neighbor * other) * (1 - own**2)
-    by_other = by_neighbor * own * (1 - other**2)
-    gradient = (items.T @ by_own + neighbors.T @ by_other) / n_bits
-    return for_regions * regions + for_ranks * ranks, gradient
+class RegionsAndNeighbors(NamedTuple):
+    """The weighted sum of both losses, on items that each come with one of their neighbours."""
+
+    lists: np.ndarray  # from `true_neighbors`
+    places: np.ndarray
+    balance: float
+
+    def draw(self, rng: np.random.Generator) -> np.ndarray:
+        """Return some items, and then their neighbours."""
+        batch = rng.choice(len(self.lists), min(_PAIRS, len(self.lists)), replace=False)
+        chosen = rng.integers(1, self.lists.shape[1], len(batch))
+        return np.concatenate([self.lists[batch, 0], self.lists[batch, chosen]])
+
+    def __call__(self, rows: np.ndarray, values: Any, bits: np.ndarray, scales: np.ndarray) -> Any:
+        (own, other), n_bits = np.split(bits, 2), bits.shape[1]
+        agreement = own @ (own.T / n_bits)
+        regions, by_region = region_loss(agreement, self.places[rows[: len(own)]])
+        lost = _LOST * max(1, 64 / n_bits) ** 0.5
+        ranks, by_rank = neighbor_loss(agreement, (own * other).mean(axis=1), lost)
+        for_regions, for_ranks = _REGION_WEIGHT * self.balance, 1 - self.balance
+        by_pair = for_regions * by_region + for_ranks * by_rank
+        by_neighbor = -for_ranks * by_rank.sum(axis=1, keepdims=True)
+        by_bits = np.vstack([(by_pair + by_pair.T) @ own + by_neighbor * other, by_neighbor * own])
+        return for_regions * regions + for_ranks * ranks, 0, by_bits / n_bits, 0 * scales
 
 
-def tune(
-    weights: np.ndarray, features: np.ndarray, places: np.ndarray, pairs: np.ndarray,
-    balance: float, n_iter: int, rng: np.random.Generator,
-) -> np.ndarray:  # fmt: skip
-    """Lower `batch_loss` with Adam. Each row of `pairs` is an item, then its true neighbours."""
-    weights = weights * (1.5 / max(float((features[pairs[:, 0]] @ weights).std()), 1e-6))
-    mean, square = np.zeros_like(weights), np.zeros_like(weights)
-    for step in range(n_iter):
-        checkpoint()
-        batch = rng.choice(len(pairs), min(_BATCH, len(pairs)), replace=False)
-        items, chosen = pairs[batch, 0], rng.integers(1, pairs.shape[1], len(batch))
-        neighbors = pairs[batch, chosen]
-        _, gradient = batch_loss(
-            weights, features[items], features[neighbors], places[items], balance
-        )
-        mean += 0.1 * (gradient - mean)
-        square += 0.01 * (gradient**2 - square)
-        rate = 0.3 * (1 - step / n_iter)
-        weights -= rate * mean / (np.sqrt(square / (1 - 0.99 ** (step + 1))) + 1e-9)
-    return weights
+class NearestFirst(NamedTuple):
+    """Ask that each item of a batch rank the others as their true distances do.
+
+    A batch is made of small groups of close items, whose order is hard to get right. The loss is
+    the cross-entropy of a softmax over the scores, both the asymmetric ones and the agreements.
+    """
+
+    lists: np.ndarray  # from `true_neighbors`
+    points: np.ndarray
+
+    def draw(self, rng: np.random.Generator) -> np.ndarray:
+        """Return some members of each of a few lists, none of them twice."""
+        lists = self.lists[rng.integers(len(self.lists), size=_GROUPS)]
+        return np.unique(rng.permuted(lists, axis=1)[:, :_GROUP_SIZE])
+
+    def __call__(self, rows: np.ndarray, values: Any, bits: np.ndarray, scales: np.ndarray) -> Any:
+        squares = _squares(self.points[rows])
+        np.fill_diagonal(squares, np.inf)
+        wanted = _softmax(squares / (-_FALLOFF * squares.min(axis=1, keepdims=True) - 1e-7))
+        total, by_dots, by_scales, unit = 0.0, [], np.zeros_like(scales), 3 / bits.shape[1] ** 0.5
+        for i, (queries, weight) in enumerate([(values, 1), (bits, _HAMMING_WEIGHT)]):
+            dots = queries @ (bits.T * unit)
+            logits = dots * scales[i]
+            np.fill_diagonal(logits, -np.inf)
+            shares = _softmax(logits)
+            total -= weight * float(np.vdot(wanted, np.log(shares)))
+            shares -= wanted
+            by_scales[i] = weight * np.vdot(shares, dots)
+            by_dots.append(shares * (weight * unit * scales[i]))
+        by_bits = by_dots[0].T @ values + (by_dots[1] + by_dots[1].T) @ bits
+        return total, by_dots[0] @ bits, by_bits, by_scales
+
+
+def _squares(points: np.ndarray) -> np.ndarray:
+    lengths = np.einsum("ij,ij->i", points, points)
+    return np.maximum(lengths[:, None] + lengths - points @ (2 * points.T), 0)
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    """Turn each row into shares, in place. None is so small that arithmetic on it turns slow."""
+    logits -= logits.max(axis=1, keepdims=True)
+    np.exp(np.maximum(logits, -30, out=logits), out=logits)
+    logits /= logits.sum(axis=1, keepdims=True)
+    return logits

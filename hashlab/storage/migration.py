@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..data.dataset import is_counter
+from ..methods.atlas import AtlasHash
 from ..methods.registry import parameter_paths
 from ..storage.mapped import Mapped
 
@@ -28,6 +29,14 @@ def migrated(content: dict[str, Any]) -> dict[str, Any]:
         # A fit saw up to 60,000 items, and recall measured on those would be too high.
         "held_out": content["n_fitted"] >= 600_000,
     }
+
+
+def current_state(model: Any, state: dict[str, Any]) -> dict[str, Any]:
+    """Return a model's saved attributes as its class has them now, for the same codes."""
+    if isinstance(model, AtlasHash) and "weights_" in state and "hidden_" not in state:
+        planes = state["weights_"]
+        return state | {"hidden_": planes[:, :0], "outputs_": planes[:0], "n_cells_": 16}
+    return state
 
 
 def _values(array: Any) -> Any:

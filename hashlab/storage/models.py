@@ -14,6 +14,7 @@ from ..methods.gemb import Gemb
 from ..methods.registry import METHODS
 from ..methods.whrank import WhRank
 from .mapped import Mapped
+from .migration import current_state
 
 # Format 1 names our classes without their package. Any other bare name is a user's.
 _IN_FORMAT_1 = (
@@ -67,7 +68,7 @@ def model_from_plain(plain: Any, checked: bool = True) -> Any:
             if "probe" in parts:  # it tells whether a parameter that is gone still mattered
                 params = {key: params[key] for key in params.keys() & kind._get_param_names()}
             model = kind(**params)
-    vars(model).update(state)
+    vars(model).update(current_state(model, state))
     if checked and "probe" in parts and not _still_gives(model, parts["probe"]):
         raise ValueError(
             f"the code of {name} has changed, and no longer gives the codes that it gave. Restore "

@@ -1,10 +1,14 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
 import hashlab as hl
-from hashlab.parts import landmarks, tuning
+from hashlab.parts import landmarks, network, tuning
 from hashlab.parts.layout import map_landmarks
+
+DISTANCES = ("hamming", "asymmetric")
 
 
 def test_keeps_classes_like_imh_and_neighbours_like_itq(mnist):
@@ -28,14 +32,40 @@ def test_balance_trades_neighbours_for_classes(mnist):
 
 @pytest.mark.parametrize("balance", [0, 0.4, 1])
 def test_gradient_matches_finite_differences(balance, rng):
-    items, neighbors = rng.standard_normal((2, 20, 4))
-    places, weights = 0.4 * rng.standard_normal((20, 2)), 0.4 * rng.standard_normal((4, 6))
+    X, noise = rng.standard_normal((20, 4)), np.zeros((20, 6))
+    shapes, places = [(4, 6), (4, 5), (5, 6), (1, 2)], 0.4 * rng.standard_normal((20, 2))
+    objective = (
+        tuning.RegionsAndNeighbors(None, places, balance)
+        if balance
+        else tuning.NearestFirst(None, X)
+    )
+    ends = np.cumsum([a * b for a, b in shapes])
 
     def loss(flat):
-        return tuning.batch_loss(flat.reshape(4, 6), items, neighbors, places, balance)
+        weights = [part.reshape(s) for part, s in zip(np.split(flat, ends), shapes, strict=False)]
+        return network.gradients(weights, X, partial(objective, np.arange(20)), 1.5, noise)
 
-    expected = approx_fprime(weights.ravel(), lambda flat: loss(flat)[0], 1e-7)
-    assert np.allclose(loss(weights)[1].ravel(), expected, rtol=1e-3, atol=1e-3)
+    start = 0.4 * rng.standard_normal(ends[-1])
+    expected = approx_fprime(start, lambda flat: loss(flat)[0], 1e-7)
+    assert np.allclose(np.hstack([*map(np.ravel, loss(start)[1])]), expected, rtol=1e-3, atol=1e-3)
+
+
+def test_training_for_neighbours_beats_its_start_under_both_distances(mnist):
+    def recalls(**params):
+        model = mnist.fit(hl.AtlasHash(32, balance=0, random_state=0, **params))
+        return np.array([mnist.score(model, distance=d, k=10).neighbor_recall for d in DISTANCES])
+
+    before, after = recalls(n_iter=0), recalls()
+    assert (after > before + 0.03).all()
+    assert after[1] > 1.15 * after[0]
+
+
+def test_small_cells_still_give_enough_landmarks(rng):
+    points = np.vstack([rng.standard_normal((3000, 4)), 100 * rng.standard_normal((30, 4))])
+    cells = landmarks.group_landmarks(points.astype("f4"), 0)
+    rows, distances = cells.nearest(points, 200, n_cells=1)
+    assert np.isfinite(distances).all()
+    assert all(len(set(own)) == 200 for own in rows)
 
 
 @pytest.mark.parametrize(("n", "least"), [(900, 0.999), (12_000, 0.95)])
