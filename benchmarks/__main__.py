@@ -5,7 +5,17 @@ import importlib
 import os
 import platform
 
-SUITES = ("search", "fits", "startup", "atlas", "modern", "index", "scale", "dashboard")
+SUITES = (
+    "search",
+    "fits",
+    "startup",
+    "atlas",
+    "neighbors",
+    "modern",
+    "index",
+    "scale",
+    "dashboard",
+)
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(

@@ -8,6 +8,7 @@ import numpy as np
 import hashlab as hl
 from hashlab.reports.plan import load_source, title_of
 
+from .sentences import embedded
 from .timing import header, row
 
 SOURCES = [
@@ -75,9 +76,6 @@ def docstrings():
     import importlib
     import inspect
 
-    import torch
-    from transformers import AutoModel, AutoTokenizer
-
     modules = [
         f"scipy.{name}"
         for name in ["special", "linalg", "stats", "signal", "ndimage", "optimize", "interpolate"]
@@ -89,17 +87,7 @@ def docstrings():
         for key, member in inspect.getmembers(importlib.import_module(name), callable)
         if key[0] != "_" and (doc := inspect.getdoc(member))
     }
-    name = "sentence-transformers/all-MiniLM-L6-v2"
-    tokenize, model, vectors = (
-        AutoTokenizer.from_pretrained(name),
-        AutoModel.from_pretrained(name),
-        [],
-    )
-    for text in texts:
-        with torch.no_grad():
-            vectors.append(model(**tokenize(text, return_tensors="pt")).last_hidden_state.mean(1))
-    features = torch.nn.functional.normalize(torch.vstack(vectors)).numpy()
-    return hl.Dataset(features, np.array(list(texts.values())))
+    return hl.Dataset(embedded(list(texts)), np.array(list(texts.values())))
 
 
 def held_out(sets):

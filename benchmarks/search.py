@@ -52,6 +52,26 @@ def top_k(name, codes, queries, k):
     ratio_row(f"Top-{k:,}, {name}", theirs, ours)
 
 
+def asymmetric(codes):
+    """Both sides rank 8-byte codes for real-valued queries, by 16 tables of 16 entries."""
+    values, index = rng.standard_normal((N_QUERIES, 64), "f4"), hl.HammingIndex(codes)
+    signs = hl.unpack(codes).astype("f4") * 2 - 1
+    peer = faiss.index_factory(64, "PQ16x4fs")
+    peer.train(signs[:20_000])
+    peer.add(signs)
+    search = partial(index.search, distance="asymmetric")
+    exact = faiss.knn(values[:64], signs, 10, faiss.METRIC_INNER_PRODUCT)[1]
+    assert (search(values[:64], 10)[1] == exact).mean() > 0.99  # the oracle has only float32
+    for k in (10, 100):
+        times = (best_time(partial(side, values, k))[0] for side in (peer.search, search))
+        ratio_row(f"Asymmetric top-{k}, 64 bits", *times)
+    times = (
+        best_time(lambda s=s: [s(query[None], 10) for query in values[:200]])[0] / 200
+        for s in (peer.search, search)
+    )
+    ratio_row("Asymmetric, one query at a time", *times)
+
+
 def one_at_a_time(codes, queries):
     def ask(side):
         return [side.search(queries[i : i + 1], 10)[0] for i in range(500)]
@@ -134,5 +154,6 @@ def main():
     codes, queries = random_codes(N, 64), random_codes(N_QUERIES, 64)
     top_k("10,000 codes of 64 bits", codes[:10_000], queries, 10)
     one_at_a_time(codes, queries)
+    asymmetric(codes)
     radius(codes)
     mean_average_precision()

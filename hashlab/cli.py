@@ -81,7 +81,7 @@ def compare(
     data: Data,
     method: list[str] | None = Option(None, help="Methods to try, such as ITQ,Gemb+ITQ,CSQ,OPQ."),
     bits: list[str] | None = Option(None, help="Code lengths; by default 32,64,128."),
-    seeds: int = Option(3, help="How many splits and fits to average."),
+    seeds: int | None = Option(None, help="Splits to average: 3, or 1 past 5,000 items."),
     max_items: int = Option(20_000, help="Larger data is sampled."),
     report: Path = Option(Path("hashlab-compare.html"), help="Where the HTML report goes."),
     hashers: Hashers = None,
@@ -101,17 +101,18 @@ def compare(
     from ._runtime.outputs import check_report_path
     from .codes.packing import MAX_BITS
     from .experiments.references import row_name
-    from .reports.compare import METHODS
+    from .reports.compare import default_methods
 
     check_report_path(report)
     own = _registered(hashers)
-    methods = [row_name(name) for name in _listed(method) or [*own, *METHODS]]
+    methods = [row_name(name) for name in _listed(method)]
     given = [int(n) if n.isdecimal() else n for n in _listed(bits)] or [32, 64, 128]
     lengths = [check_integer("--bits", n, 1, MAX_BITS) for n in given]
     items = hl.read(data, descriptor, **_reading(locals(), "metric"))
     _tell(items.summary())
     options: dict[str, Any] = {"seeds": seeds, "max_items": max_items, "scheduler": scheduler}
-    comparison = hl.compare(items, methods, lengths, standardize=bool(standardize), **options)
+    chosen = methods or ([*own, *default_methods(items)] if own else None)
+    comparison = hl.compare(items, chosen, lengths, standardize=bool(standardize), **options)
     print(_printable(repr(comparison)))
     comparison.write_report(report)
     _tell(f"Report: {report}")
@@ -122,7 +123,9 @@ def index(
     data: Data,
     out: Out,
     method: str | None = Option(None, help="By default AtlasHash-neighbors."),
-    bits: int | None = Option(None, help="The code length; by default 128."),
+    bits: int | None = Option(
+        None, help="The code length; by default 384, or 128 for another method."
+    ),
     keep_features: bool | None = Option(
         None, help="Store the descriptors for re-ranking (the default)."
     ),
@@ -164,7 +167,8 @@ def search(
         None, metavar="[QUERY]", help="A picture, a file of vectors, or a stored id."
     ),
     k: int = Option(10, "-k", "--k", help="Results for each query."),
-    shortlist: int | None = Option(None, help="Hamming results to re-rank, or 0 for none."),
+    shortlist: int | None = Option(None, help="Nearest codes to re-rank, or 0 for none."),
+    distance: str = Option("asymmetric", help="How codes are compared: asymmetric or hamming."),
     duplicates: bool = Option(False, "--duplicates", help="List groups of near-duplicates."),
     tolerance: float = Option(0.25, help="For duplicates: a share of the typical distance."),
     sheet: Path | None = Option(None, help="Also write an HTML contact sheet here."),
@@ -189,18 +193,19 @@ def search(
         check_report_path(sheet)
     _registered(hashers)
     items, queries = load_index(out), None
+    options: Any = {"shortlist": shortlist, "distance": distance, "scheduler": scheduler}
     if query is None:
         results = items.duplicates(tolerance, scheduler=scheduler)
     elif Path(query).exists():
         queries = items.queries_from(query, Choices(**_reading(locals())))
-        results = items.search(queries, k, shortlist=shortlist, scheduler=scheduler)
+        results = items.search(queries, k, **options)
         _tell(queries.summary())
     else:
         try:
             row = items.row_of(query)
         except ValueError as error:
             raise ValueError(f"There is no file {query}. {error}") from None
-        results = items.search(id=query, k=k, shortlist=shortlist, scheduler=scheduler)
+        results = items.search(id=query, k=k, **options)
         queries = items.dataset(with_features=False).take([row]) if sheet else None
     _tell(items.summary(out.name))
     _print_table(results.drop(columns="row"), as_json)

@@ -11,6 +11,7 @@ from .._runtime.cluster import connected
 from .._runtime.stages import StageCache
 from ..data.dataset import Dataset
 from .drawing import split
+from .footprint import as_an_index
 from .running import run
 from .splits import Split
 
@@ -24,6 +25,7 @@ class Cell(NamedTuple):
     params: dict[str, Any]
     seed: int
     model: Any
+    shortlist: int | None = None  # with one, it is also measured as an index
 
 
 def measure_here(
@@ -69,10 +71,11 @@ def _measure(cell: Cell, shared: tuple[Split, StageCache], distance: str) -> dic
     try:
         with stages.use():  # on a copy, so that the cell does not hold on to a fitted model
             done = run(None if cell.model is None else clone(cell.model), split, distance)
+        as_index = as_an_index(done, split, cell.shortlist) if cell.shortlist else {}
     except Exception as error:
         return {"error": f"{type(error).__name__}: {error}"}
     scores, labels = done.scores, split.queries.labels
-    record: dict[str, Any] = scores.to_dict()
+    record: dict[str, Any] = scores.to_dict() | as_index
     if split.relevance == "labels" and labels is not None and labels.ndim == 1:
         by_class = pd.Series(scores.average_precision).groupby(labels).mean()
         record["map_by_class"] = float(by_class.mean())

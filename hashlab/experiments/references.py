@@ -12,7 +12,8 @@ from sklearn.linear_model import LogisticRegression
 
 from .._runtime.checks import check_integer
 from .._runtime.extras import require
-from .._runtime.threads import thread_count
+from .._runtime.threads import run_all, spans, thread_count
+from ..codes.index import HammingIndex
 from ..codes.packing import MAX_BITS, count_distinct, pack, unpack
 from ..methods.base import RowTransformer, Seed, checked, draw_seed, estimator
 from ..methods.registry import METHODS, full_name, label_of, plain_name
@@ -51,6 +52,17 @@ class Reference(RowTransformer):
 
         return Ranking(self.ranks_by, of_queries, lambda whole, X: whole.transform(X), self._score)
 
+    def nearest(self, queries: np.ndarray, codes: np.ndarray, k: int) -> np.ndarray:
+        """Return the first k rows of its ranking for each standardised query, ties by row."""
+
+        def first(distances: np.ndarray) -> np.ndarray:
+            near = np.flatnonzero(distances <= np.partition(distances, k - 1)[k - 1])
+            return near[np.argsort(distances[near], kind="stable")[:k]]
+
+        distances_of = self._measure(queries, codes)
+        blocks = spans(len(queries), 2**24 // len(codes) + 1)
+        return np.vstack([run_all(first, list(distances_of(block))) for block in blocks])
+
     def _score(self, queries: Any, codes: Any, truth: Relevance, k: int, radius: int) -> Scores:
         """Score the ranking of the stored bytes for standardised queries."""
         k = truth.checked_k(queries, codes, k)
@@ -83,6 +95,10 @@ class Sign(Reference):
 
     def _project(self, X: np.ndarray) -> np.ndarray:
         return pack(self.thresholds_ < X)
+
+    def nearest(self, queries: np.ndarray, codes: np.ndarray, k: int) -> np.ndarray:
+        """Return the k nearest rows by Hamming distance."""
+        return HammingIndex(codes).search(self._project(queries), k)[1]
 
     def _score(self, queries: Any, codes: Any, truth: Relevance, k: int, radius: int) -> Scores:
         return score_hamming(self._project(queries), codes, truth, k, radius)
@@ -164,6 +180,8 @@ class PQ(Reference):
             self.index_.train(X)
         finally:
             faiss.omp_set_num_threads(before)
+        matrices = sum(one.A.size() for one in self.transforms_ if hasattr(one, "A"))
+        self.nbytes = faiss.serialize_index(self.index_).nbytes + 4 * matrices
 
     def _untrained(self, faiss: Any, X: np.ndarray, seed: int) -> tuple[list, Any]:
         """Return faiss's transforms and the index behind them."""

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
-from .._runtime.checks import check_integer
+from .._runtime.checks import check_choice, check_integer
 from .._runtime.store import Store
+from ..codes.index import DISTANCES
 from ..data import datasets
 from ..data.dataset import Dataset
 from ..methods.registry import is_supervised, make_model, parameter_paths
@@ -32,6 +33,7 @@ def sweep(
     seeds: int | Sequence[int] = 3,
     split: str | None = None,
     distance: str = "hamming",
+    shortlist: int | None = None,
     per_seed: bool = False,
     cache: bool | str | Path = True,
     progress: bool = True,
@@ -57,8 +59,13 @@ def sweep(
         The name of a protocol, such as "standard" or "cifar10-1"; see `split`.
     n_queries, n_train, relevance, metric, standardize, k : optional
         The protocol, as for `split`. A `Split` has its own.
-    distance : {"hamming", "spherical", "euclidean", "cosine"}
-        What ranks the items. The last two take a model's real values, before they become bits.
+    distance : {"hamming", "asymmetric", "spherical", "euclidean", "cosine"}
+        What ranks the items. The asymmetric distance sets a query's real values, before they
+        become bits, against the items' bits. The last two take real values on both sides.
+    shortlist : int, optional
+        Also measure each row as an `Index` searches, by asymmetric distance. ``code_recall`` is
+        the recall@10 from codes alone, ``reranked_recall`` that after re-ranking this many by the
+        features, and ``model_bytes`` the size of the fitted model.
     per_seed : bool, default False
         Return a row for each seed, without averaging.
     cache : bool or folder, default True
@@ -89,18 +96,24 @@ def sweep(
     seeds = list(dict.fromkeys(check_integer("A seed", seed, 0) for seed in seeds))
     given = {"name": split} | {name: grid.pop(name, None) for name in _OF_THE_SPLIT}
     options: Any = {name: value for name, value in given.items() if value is not None}
-    cells = _plan(_named(methods), grid, seeds)
+    if shortlist is not None:
+        check_integer("shortlist", shortlist)
+        check_choice("distance, with a shortlist,", distance, DISTANCES)
+    cells = [cell._replace(shortlist=shortlist) for cell in _plan(_named(methods), grid, seeds)]
     if isinstance(data, Split) and options:
         raise ValueError(f"A Split has its own protocol; give {min(options)}= when you make it.")
     first = data if isinstance(data, Split) else drawing.split(data, seed=seeds[0], **options)
     protocol = first.protocol_record._replace(
-        ranking=ranking.title, other_rankings=_other_rankings(cells), seeds=tuple(seeds)
+        ranking=ranking.title,
+        other_rankings=_other_rankings(cells),
+        seeds=tuple(seeds),
+        shortlist=shortlist,
     )
     options |= {"relevance": first.relevance, "metric": first.metric, "k": first.k}
     del first  # it may hold a copy of the data
 
     store = Store(folder=None if isinstance(cache, bool) else cache)
-    context = cache and (data.digest(), sorted(options.items()), distance)
+    context = cache and (data.digest(), sorted(options.items()), distance, shortlist)
     paths = [store.path_of(context, cell.seed, cell.model) if cache else None for cell in cells]
     records = [*map(store.get, paths)]
     todo = {i: cell for i, cell in enumerate(cells) if records[i] is None}

@@ -23,7 +23,9 @@ from .saving import load_index, load_settings, save, target_of
 from .searching import recall_in_words
 from .updating import Plan, updated
 
-DEFAULT_METHOD, DEFAULT_BITS = "AtlasHash-neighbors", 128
+DEFAULT_METHOD = "AtlasHash-neighbors"
+# Long codes keep the default method's shortlist short. Some other methods cannot make them.
+_DEFAULT_BITS, _OTHERS_BITS = 384, 128
 
 
 def build_index(
@@ -56,7 +58,8 @@ def build_index(
     data : Dataset, DataFrame, array of shape (n, n_features), or what `read` takes
     path : path
     method : name or unfitted model, default "AtlasHash-neighbors"
-    n_bits : int, default 128
+    n_bits : int, optional
+        By default 384 for the default method, which makes a search quickest, and 128 for others.
     descriptor : str, optional
     metric : {"euclidean", "cosine"}, optional
     standardize : bool, default False
@@ -200,7 +203,10 @@ def _located(data: Dataset) -> Dataset:
 
 def _new_model(method: Any, n_bits: int | None, old: Contents | None, seed: int, n: int) -> Any:
     if n_bits is None and isinstance(method, str | None):
-        n_bits = old.n_bits if old else DEFAULT_BITS
+        name = old.method if old and method is None else label_of(method or DEFAULT_METHOD)
+        n_bits = _DEFAULT_BITS if name == DEFAULT_METHOD else _OTHERS_BITS
+        if old and (name == old.method or old.n_bits != _DEFAULT_BITS):
+            n_bits = old.n_bits
     params = {} if n_bits is None else {"n_bits": n_bits}
     if method is None and old:
         method = old.model[-1] if old.metric == "cosine" or old.scaler else old.model

@@ -31,7 +31,7 @@ def duplicate_groups(
         limit = tolerance * typical
         limit = limit * tolerance + 1e-15 if index.metric == "cosine" else limit  # that is squared
     links, k = [], min(_CANDIDATES, n)
-    with code_search(index, scheduler) as search:
+    with code_search(index, "hamming", scheduler) as search:
         for part in tqdm(spans(n, 2**16), "Comparing", unit="block", delay=1, leave=False):
             codes = index.codes[part]
             if X is None:

@@ -5,8 +5,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .._runtime.checks import check_integer
-from ..codes.encoding import encode
+from .._runtime.checks import check_choice, check_integer
+from ..codes.encoding import project
+from ..codes.packing import differing_bits, pack
 from ..data.dataset import Dataset
 from ..data.readers.choices import Choices, listed
 from ..data.readers.folder import described
@@ -51,7 +52,7 @@ class Index(Contents):
 
     def search(
         self, query: Any = None, k: int = 10, *, id: Any = None, shortlist: int | None = None,
-        scheduler: Any = None,
+        distance: str = "asymmetric", scheduler: Any = None,
     ) -> pd.DataFrame:  # fmt: skip
         """Find the items most similar to each query.
 
@@ -64,44 +65,53 @@ class Index(Contents):
         id : optional
             The id of a stored item, in place of `query`. The item itself is left out.
         shortlist : int, optional
-            How many Hamming results are re-ranked by the stored descriptors. By default as many as
-            the index needs for a recall of 0.99. With 0, the order is by Hamming distance alone.
+            How many of the nearest codes are re-ranked by the stored descriptors. By default as
+            many as the index needs for a recall of 0.99. With 0, the codes alone give the order.
+        distance : {"asymmetric", "hamming"}
+            How codes are compared with a query; see `HammingIndex.search`. With the second, the
+            shortlist is 0 unless you give one. An item without a stored descriptor has only its
+            bits, so a search by its id is by Hamming distance.
         scheduler : address or dask.distributed.Client, optional
             Scan the codes on this cluster.
 
         Returns
         -------
         results : DataFrame
-            The columns query, rank, id, label (if any), hamming, distance (if re-ranked) and row.
+            The columns query, rank, id, label (if any), hamming and row. Results that are re-ranked
+            also have the column distance, and those in asymmetric order the column asymmetric.
         """
         if (query is None) == (id is None):
             raise ValueError("Give either a query or the id of a stored item.")
+        check_choice("distance", distance, ("asymmetric", "hamming"))
         wanted = min(check_integer("k", k) + (id is not None), len(self))
-        size = default_shortlist(self, k) if shortlist is None else shortlist
-        rerank = check_integer("shortlist", size, 0) > 0 and self.has_features
+        usual = default_shortlist(self, k) if distance == "asymmetric" else 0
+        size = usual if shortlist is None else check_integer("shortlist", shortlist, 0)
+        rerank = size > 0 and self.has_features
+        own = np.array([-1 if id is None else self.row_of(id)])
         if id is None:
-            queries, own = self.queries_from(query), np.array([-1])
-            names, vectors = queries.ids, queries.features
-            codes = encode(self.model, vectors)
+            queries = self.queries_from(query)
+        elif self.has_features and (rerank or distance == "asymmetric"):
+            queries = Dataset(self.features_for(own)[own], ids=self.ids[own], name="The query")
+            queries.check_distances(self.metric, self.settings.standardize)
         else:
-            own = np.array([self.row_of(id)])
-            names, codes = self.ids[own], self.codes[own]
-            vectors = self.features_for(own)[own] if rerank else np.empty((1, 0))
-            own_item = Dataset(vectors, ids=names, name="The query")
-            own_item.check_distances(self.metric, self.settings.standardize)
-        with code_search(self, scheduler) as search:
+            queries, distance = Dataset(np.empty((1, 0)), ids=self.ids[own]), "hamming"
+        vectors = queries.features
+        values: Any = project(self.model, vectors) if vectors.size else None
+        codes = pack(values > 0) if id is None else self.codes[own]
+        sought = values if distance == "asymmetric" else codes
+        with code_search(self, distance, scheduler) as search:
             if rerank:
                 size += id is not None
-                found = nearest(self, vectors, codes, wanted, size, search, shortlist is None)
-            distances, rows = found if rerank else search(codes, wanted)
+                found = nearest(self, vectors, sought, wanted, size, search, shortlist is None)
+            distances, rows = found if rerank else search(sought, wanted)
         shown = (rows != own) & (rows >= 0)
         ranks = shown.cumsum(axis=1)
         shown &= ranks <= k
         asked, rows = np.nonzero(shown)[0], rows[shown]
-        table = {"query": names[asked], "rank": ranks[shown], **self.describe_rows(rows)}
-        table["hamming"] = np.bitwise_count(codes[asked] ^ self.codes[rows]).sum(1, np.int32)
-        table |= {"distance": distances[shown]} if rerank else {}
-        return pd.DataFrame(table | {"row": rows})
+        table = {"query": queries.ids[asked], "rank": ranks[shown], **self.describe_rows(rows)}
+        table["hamming"] = differing_bits(codes[asked], self.codes[rows])
+        table["distance" if rerank else distance] = distances[shown]
+        return pd.DataFrame(table | {"row": rows}, copy=False)
 
     def add(self, data: Any, **choices: Any) -> Self:
         """Add items, with the model as it is. `save` writes the changed index to its file.

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .._runtime.cluster import connected
 from .._runtime.threads import spans
+from ..codes.encoding import project
 from ..codes.sharded import ShardedIndex
 from ..parts.exact import nearest_among, nearest_by_scan
 from .contents import Contents
@@ -17,7 +19,7 @@ CodeSearch = Callable[[np.ndarray, int], tuple[np.ndarray, np.ndarray]]
 TARGET_RECALL = 0.99
 # Shortlists are measured for up to this many results. A search for more is a scan.
 _MEASURED_KS = (10, 100)
-_MOST_PROBES, _SHORTEST = 500, 100
+_MOST_PROBES, _SHORTEST = 500, 24
 # How many of a probe's nearest are looked at, and the jump in distance that ends its near copies.
 _DEPTH, _GAP = 256, 1.5
 # The most candidates that are held at once, over all queries.
@@ -25,16 +27,16 @@ _BATCH_ENTRIES = 2**19
 
 
 @contextmanager
-def code_search(index: Contents, scheduler: Any) -> Iterator[CodeSearch]:
+def code_search(index: Contents, distance: str, scheduler: Any = None) -> Iterator[CodeSearch]:
     """Yield `HammingIndex.search` for the index's codes, here or on a cluster."""
     if scheduler is None:
-        yield lambda codes, k: index.hamming.search(codes, k)
+        yield lambda asked, k: index.hamming.search(asked, k, distance=distance)
         return
     with connected(scheduler) as client:
         import dask.array
 
         shards = dask.array.from_array(np.asarray(index.codes), (len(index) // 16 + 1, -1), False)
-        yield ShardedIndex(shards, client=client).search
+        yield partial(ShardedIndex(shards, client=client).search, distance=distance)
 
 
 def default_shortlist(index: Contents, k: int) -> int:
@@ -44,21 +46,24 @@ def default_shortlist(index: Contents, k: int) -> int:
 
 
 def nearest(
-    index: Contents, vectors: np.ndarray, codes: np.ndarray, k: int, size: int, search: CodeSearch,
+    index: Contents, vectors: np.ndarray, asked: np.ndarray, k: int, size: int, search: CodeSearch,
     may_scan: bool,
 ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
-    """Return the distances and rows of the k nearest among each query's `size` nearest codes."""
+    """Return the distances and rows of the k nearest among each query's `size` nearest codes.
+
+    `asked` has the queries as `search` takes them.
+    """
     if size >= len(index):
         return nearest_by_scan(vectors, index.features, k, index.space)
-    distances, rows = np.empty((len(codes), k)), np.empty((len(codes), k), np.int64)
-    undecided = np.empty(len(codes), bool)
-    for part in spans(len(codes), _BATCH_ENTRIES // max(k, size) + 1):
-        hamming, candidates = search(codes[part], max(k, size))
+    distances, rows = np.empty((len(asked), k)), np.empty((len(asked), k), np.int64)
+    undecided = np.empty(len(asked), bool)
+    for part in spans(len(asked), _BATCH_ENTRIES // max(k, size, asked.shape[1] // 2) + 1):
+        by_code, candidates = search(asked[part], max(k, size))
         stored = index.features_for(candidates)
         distances[part], rows[part] = nearest_among(
             vectors[part], stored, candidates, k, index.space
         )
-        undecided[part] = hamming[:, -1] == 0
+        undecided[part] = by_code[:, -1] == 0
     # Where more items share a query's code than fit the list, even an equal one could be missed.
     if may_scan and undecided.any():
         found = nearest_by_scan(vectors[undecided], index.features, k, index.space)
@@ -86,7 +91,7 @@ def measure(index: Contents) -> None:
         index.shortlists, index.recall, index.code_recall = [], 1.0, None
         return
     probes, depth = probes_of(index.digests), min(_DEPTH, len(index))
-    vectors, codes, X = np.asarray(index.features[probes]), index.codes[probes], index.features
+    vectors, X = np.asarray(index.features[probes]), index.features
     truth = nearest_by_scan(vectors, X, depth, index.space)[0]
     # A new query has no copies among the items, so a probe's own do not count as neighbours. It
     # may have no near copies either, and a shortlist has to do for that case too.
@@ -102,20 +107,23 @@ def measure(index: Contents) -> None:
         shares = np.minimum(hits, wanted)[wanted > 0] / wanted[wanted > 0]
         return shares if 2 * len(shares) > len(probes) else np.zeros(1)
 
-    search = index.hamming.search
-    by_code = search(codes, depth)[1]  # past the ten that count, the probe stands in for the rest
+    values, search = (
+        project(index.model, vectors),
+        partial(index.hamming.search, distance="asymmetric"),
+    )
+    by_code = search(values, depth)[1]  # past the ten that count, the probe stands in for the rest
     by_code = np.where(np.arange(depth) < copies[:, None] + 10, by_code, probes[:, None])
     found = nearest_among(vectors, X, by_code, depth, index.space)[0]
     index.code_recall, index.recall = float(recalls(found, copies, 10).mean()), 1.0
     index.shortlists, size = [], _SHORTEST
     while size <= _longest_useful(index) and len(index.shortlists) < len(_MEASURED_KS):
-        found, _ = nearest(index, vectors, codes, min(depth, size), size, search, may_scan=False)
+        found, _ = nearest(index, vectors, values, min(depth, size), size, search, may_scan=False)
         k = _MEASURED_KS[len(index.shortlists)]
         usual, hard = (recalls(found, skipped, k) for skipped in (copies, near_copies))
         if all(r.mean() - 3 * r.std() / np.sqrt(len(r)) >= TARGET_RECALL for r in (usual, hard)):
             index.recall = index.recall if index.shortlists else float(usual.mean())
             index.shortlists.append(size)
-        size = int(float(f"{1.4 * size:.2g}"))
+        size = int(float(f"{1.25 * size:.2g}"))
 
 
 def recall_in_words(index: Contents) -> str:
@@ -140,5 +148,5 @@ def _longest_useful(index: Contents) -> int:
     A formula and not a timing, so that an index does not depend on the load of the machine.
     """
     width = index.n_features
-    spared_an_item, a_candidate = 0.25 + 0.008 * width - 0.0004 * index.n_bits, 35 + 0.2 * width
+    spared_an_item, a_candidate = 0.25 + 0.008 * width - 0.0006 * index.n_bits, 110 + 0.15 * width
     return int(len(index) * spared_an_item / a_candidate)

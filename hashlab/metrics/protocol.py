@@ -26,6 +26,7 @@ class Protocol(NamedTuple):
     radius: int | None = None
     seeds: tuple[int, ...] = ()
     other_rankings: tuple[tuple[str, str], ...] = ()  # rows that rank otherwise, and by what
+    shortlist: int | None = None  # that is re-ranked, if rows are measured as an index too
 
     @property
     def for_map(self) -> str:
@@ -59,6 +60,9 @@ class Protocol(NamedTuple):
             self.n_neighbors and f"recall: the share of the {neighbors} in the top {self.k}",
             self.ranking and f"{self.ranking} ranking",
             *(f"{rows} ranked by {rule}" for rows, rule in self.other_rankings),
+            self.shortlist
+            and f"recall@10: those neighbours in the top {self.n_neighbors}, with hashers ranked "
+            f"asymmetrically, from codes alone and after re-ranking {self.shortlist}",
             self.radius is not None and f"lookups within radius {self.radius}",
             self.seeds and f"seeds {list(self.seeds)}",
         ]

@@ -14,6 +14,7 @@ from .theme import TITLES
 
 _HIDDEN = ("precision_curve", "recall_curve", "by_query", "protocol", "n_seeds", "supervised", "k")
 _FORMATS = {"n_distinct": ",.0f", "bytes": ",.0f", "fit_seconds": ".2f", "encode_seconds": ".3f"}
+_FORMATS |= {"disk_mb": ",.2f", "disk_mb_with_features": ",.2f"}
 
 
 def readable(table: pd.DataFrame, columns: list[str] | None = None) -> pd.DataFrame:

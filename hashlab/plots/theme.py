@@ -40,6 +40,10 @@ _MORE_SYMBOLS = (
 )  # fmt: skip
 
 TITLES = {
+    "code_recall": "Recall@10, codes alone",
+    "reranked_recall": "Recall@10, re-ranked",
+    "disk_mb": "MB on disk",
+    "disk_mb_with_features": "MB with features",
     "n_bits": "Code length (bits)",
     "n_base": "Base size m",
     "n_neighbors": "Neighbours k",

@@ -1,9 +1,5 @@
 """Which method and code length suit a data set."""
 
-import itertools
-import os
-import shlex
-import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from html import escape
@@ -15,24 +11,23 @@ import pandas as pd
 
 from .. import plots
 from .._runtime.checks import check_integer
+from .._runtime.extras import install_command
 from .._runtime.outputs import write_report
 from ..codes.packing import MAX_BITS
 from ..data.dataset import Dataset
-from ..data.readers.choices import Choices
 from ..data.reading import read
-from ..experiments.references import EXACT, REFERENCES, Sign, resolved, row_name
+from ..experiments.references import EXACT, Sign, resolved, row_name
 from ..experiments.splits import Split
 from ..experiments.sweeps import sweep
-from ..methods import registry
 from ..methods.registry import defaults_for, is_supervised, make_model
-from ..methods.user_files import defining_file
 from ..parts.features import sample_rows
 from ..plots.report import Section, readable, render_report
+from .advice import SHORTLIST, index_command, recommend
 
 METHODS = ("AtlasHash", "AtlasHash-neighbors", "ITQ", "IMH-tSNE", "Gemb + ITQ", "LSH", "sign")
-_COLUMNS = ["method", "n_bits", "bytes", "map", "neighbor_recall", "n_distinct"]
-_COLUMNS += ["fit_seconds", "error"]
-_ENOUGH_RECALL, _AS_GOOD = 0.98, 0.01
+_QUANTIZER_ROWS = 1000
+_COLUMNS = ["method", "n_bits", "bytes", "code_recall", "disk_mb", "reranked_recall"]
+_COLUMNS += ["disk_mb_with_features", "map", "fit_seconds", "error"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +37,8 @@ class Comparison:
     Attributes
     ----------
     table : DataFrame
-        As from `sweep`, with a row for exact search.
+        As from `sweep`, with a row for exact search. ``disk_mb`` is the size of an index of all the
+        items without their features, and ``disk_mb_with_features`` with them.
     recommendation : str
     """
 
@@ -54,14 +50,24 @@ class Comparison:
         """Write one self-contained HTML page."""
         table = self.table.filter(regex=f"^({'|'.join(_COLUMNS)}|protocol|n_seeds)(_std)?$")
         longest = self.table[self.table["n_bits"].fillna(-1).isin([-1, table["n_bits"].max()])]
-        figures = {
-            "Ranking the relevant items": plots.curves(table),
-            "Finding the true neighbours": plots.curves(table, y="neighbor_recall"),
+        # A row without a code length has its place on an axis of bytes too.
+        coded = self.table.dropna(subset="code_recall").drop(columns="n_bits")
+        by_bytes = {
+            "From codes alone": plots.curves(coded, "bytes", "code_recall"),
+            f"After re-ranking {SHORTLIST}": plots.curves(coded, "bytes", "reranked_recall"),
         }
         sections = [
             Section("Recommendation", self.recommendation, table=table),
             Section(
-                "By code length", "Dotted lines are references without a code length.", figures
+                "How many bytes?",
+                "The share of the ten true neighbours that a search finds. Re-ranking needs the "
+                "features on disk, beside the codes.",
+                by_bytes,
+            ),
+            Section(
+                "Ranking the relevant items",
+                "By Hamming distance. Dotted lines are references without a code length.",
+                {"": plots.curves(table)},
             ),
             Section(
                 "Precision and recall",
@@ -87,7 +93,7 @@ class Comparison:
 
 def compare(
     data: Dataset | str | Path,
-    methods: Sequence[Any] = METHODS,
+    methods: Sequence[Any] | None = None,
     n_bits: Sequence[int] = (32, 64, 128),
     *,
     metric: str | None = None,
@@ -101,8 +107,9 @@ def compare(
     ----------
     data : Dataset, or what `read` takes
         Without labels, each query's nearest 2 % count as relevant.
-    methods : list of names or models
-        The references that `sweep` takes count too. "classifier" joins any supervised method.
+    methods : list of names or models, optional
+        The references that `sweep` takes count too. "classifier" joins any supervised method. By
+        default six hashers, sign bits and, with faiss and 1,000 items or more, PQ and OPQ.
     n_bits : list of int
     metric : {"euclidean", "cosine"}, optional
     standardize : bool, default False
@@ -110,7 +117,7 @@ def compare(
     max_items : int, default 20000
         Larger data is sampled.
     **options
-        Passed to `sweep`, such as ``seeds`` or ``scheduler``.
+        Passed to `sweep`, such as ``scheduler``, or ``seeds``: by default 3, or 1 past 5,000 items.
 
     Returns
     -------
@@ -122,7 +129,7 @@ def compare(
         raise TypeError("compare takes a list of methods. To label them with a dict, use sweep.")
     data = data if isinstance(data, Dataset) else read(data, metric=metric)
     data = replace(data, metric=metric or data.metric)
-    command = _index_command(data, standardize)
+    command, whole, lacking = index_command(data, standardize), data, ""
     if len(data) < 20:
         raise ValueError(f"A comparison needs at least 20 items, got {len(data)}.")
     if len(data) > check_integer("max_items", max_items, 20):
@@ -130,11 +137,16 @@ def compare(
         data = replace(
             data.take(sample_rows(len(data), max_items, np.random.default_rng(0))), name=name
         )
+    if methods is None:
+        methods, lacking = default_methods(data), install_command("faiss")
+        lacking *= len(data) >= _QUANTIZER_ROWS
     rows = [resolved(m) for m in ([methods] if isinstance(methods, str) else methods)]
     rows = [row for row in rows if row is not None]  # exact search comes first in any case
     if data.features.shape[1] > MAX_BITS:  # too many for one bit each
         rows = [row for row in rows if not isinstance(row, Sign)]
     options = defaults_for(rows, len(data)) | {"standardize": standardize} | options
+    if options.get("seeds") is None:
+        options["seeds"] = 3 if len(data) <= 5000 else 1
     options.setdefault("k", int(np.clip(len(data) // 20, 10, 1000)))
     labelled = options.get("relevance") != "neighbors"
     labelled &= all(
@@ -143,72 +155,33 @@ def compare(
     is_supervised_run = any(is_supervised(make_model(row)) for row in rows)
     if labelled and is_supervised_run and "Classifier" not in map(row_name, rows):
         rows.append("classifier")
-    table = sweep(data, [EXACT, *rows], n_bits=n_bits, **options)
-    lines = _recommend(table, labelled, options["k"], len(data), command)
+    table = sweep(data, [EXACT, *rows], n_bits=n_bits, shortlist=SHORTLIST, **options)
+    table = _with_sizes(table, whole)
+    lines = recommend(table, labelled, len(data), command)
+    lines.append(lacking and f"To compare with the quantisers PQ and OPQ too, run: {lacking}")
     lines.append("" if standardize else data.dominant_column())
     return Comparison(data.name, table, "\n".join(filter(None, lines)))
 
 
-def _index_command(data: Dataset, standardize: bool) -> list[str]:
-    """Return the command that indexes the data just as it is measured, but for the method."""
-    source = data.origin.source or "DATA"
-    stem = Path(source).resolve().name.partition(".")[0] or "index"
-    flags = replace(Choices(**data.origin.choices), metric=data.metric).as_flags()
-    flags += ["--descriptor", data.descriptor] if data.descriptor else []
-    # An index that exists would add the choices that it remembers.
-    names = (f"{stem}{f'-{n}' * (n > 1)}.hashlab" for n in itertools.count(1))
-    out = next(name for name in names if not Path(name).exists())
-    return ["hashlab", "index", source, out, *flags, *["--standardize"] * standardize]
+def default_methods(data: Dataset) -> list[str]:
+    """Return the rows that `compare` runs unless it is given others."""
+    # Centroids need rows to learn from, and OPQ's time grows with the square of the features.
+    if len(data) < _QUANTIZER_ROWS or install_command("faiss"):
+        return [*METHODS]
+    return [*METHODS, "PQ", *["OPQ"] * (data.features.shape[1] <= 1024)]
 
 
-def _recommend(
-    table: pd.DataFrame, labelled: bool, k: int, n_items: int, command: list[str]
-) -> list[str]:
-    exact, ran = table.iloc[0], table.iloc[1:][table["error"].iloc[1:].isna()]
-    is_reference = ran["method"].isin(REFERENCES.keys() - registry.METHODS.keys())
-    hashed, references = ran[~is_reference], ran[is_reference]
-    if ran.empty and table["error"].notna().any():
-        raise ValueError(f"No method ran. {table['error'].dropna().iloc[0]}")
-    if hashed.empty:
-        return ["Only references ran, and an index takes none of them."]
-
-    def shortest(column: str, enough: float) -> pd.Series:
-        good = hashed[hashed[column] >= min(enough, hashed[column].max() - _AS_GOOD)]
-        return good.sort_values(["bytes", column], ascending=[True, False]).iloc[0]
-
-    def named(row: pd.Series) -> str:
-        return f"{row['method']} at {row['n_bits']} bits"
-
-    def typed(row: pd.Series) -> str:
-        words = [*command, "--method", row["method"], "--bits", str(row["n_bits"])]
-        words += ["--hashers", file] if (file := defining_file(row["method"])) else []
-        return "    " + (subprocess.list2cmdline if os.name == "nt" else shlex.join)(words)
-
-    def rival(row: pd.Series, column: str, title: str) -> str:
-        """Name a reference that does better in no more bytes."""
-        small = references[references["bytes"] <= row["bytes"]].sort_values(column)
-        if small.empty or (other := small.iloc[-1])[column] < row[column] + _AS_GOOD:
-            return ""
-        return (
-            f"The reference {other['method']} does better, with {title} {other[column]:.2f} in "
-            f"{other['bytes']:,.0f} byte{'s' * bool(other['bytes'] > 1)} an item."
-        )
-
-    near = shortest("neighbor_recall", _ENOUGH_RECALL)
-    advice = [
-        f"To find similar items, use {named(near)}: its first {k:,} results hold "
-        f"{near['neighbor_recall']:.0%} of the true neighbours, in {near['bytes']:,.0f} bytes an "
-        f"item against {exact['bytes']:,.0f}.",
-        typed(near),
-        rival(near, "neighbor_recall", "a recall of"),
-    ]
-    if labelled:
-        best = shortest("map", 1)
-        advice.append(
-            f"To find items of the same class, use {named(best)} and search with --shortlist 0: "
-            f"mAP {best['map']:.2f}, where exact search has {exact['map']:.2f}."
-        )
-        advice += [typed(best), rival(best, "map", "mAP")]
-    if n_items < 1000:
-        advice.append(f"With only {n_items:,} items, differences within the spread mean little.")
-    return advice
+def _with_sizes(table: pd.DataFrame, data: Dataset) -> pd.DataFrame:
+    """Add the size of an index's file: codes, a digest an item, ids, labels and the model."""
+    columns = [column for column in (data.ids, data.labels) if column is not None]
+    names = sum(
+        column.nbytes if column.dtype.kind in "fiub" else sum(len(str(x)) + 8 for x in column)
+        for column in columns
+    )
+    is_coded = table["method"] != EXACT
+    common = table["model_bytes"] + names + len(data) * (8 + table["bytes"] * is_coded)
+    return table.assign(
+        code_recall=table.get("code_recall", np.nan),
+        disk_mb=common.where(is_coded) / 1e6,
+        disk_mb_with_features=(common + data.features.nbytes) / 1e6,
+    )

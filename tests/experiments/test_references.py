@@ -111,9 +111,9 @@ def test_what_a_reference_cannot_do_is_said(digits, blobs, monkeypatch):
 def test_compare_adds_the_classifier_and_recommends_only_what_can_be_indexed():
     result = hl.compare("digits", ["CCA-ITQ", "sign", "PQ"], [16], seeds=1)
     assert [*result.table["method"]] == ["Exact search", "CCA-ITQ", "Sign", "PQ", "Classifier"]
-    assert result.recommendation.count("--method CCA-ITQ") == 2
-    assert "The reference PQ does better" in result.recommendation
-    assert "The reference Classifier does better" in result.recommendation
+    assert result.recommendation.count("--method CCA-ITQ") == 3
+    assert "The reference PQ is the better choice" in result.recommendation
+    assert "The reference Classifier is the better choice" in result.recommendation
     with pytest.warns(UserWarning, match="RaBitQ"):
         assert "Only references" in hl.compare("digits", ["sign", "RaBitQ"], [8]).recommendation
     with pytest.raises(TypeError, match="list of methods"):

@@ -26,7 +26,8 @@ def flat():
 
 def test_the_shortlist_reaches_the_recall_that_is_printed(flat, tmp_path):
     (X, queries), said = flat, []
-    index = hl.build_index(X, tmp_path / "i", "LSH", announce=said.append)
+    model = hl.AtlasHash(128, balance=0, n_hidden=64, n_iter=150)
+    index = hl.build_index(X, tmp_path / "i", model, announce=said.append)
     assert f"Recall@10 is {index.recall:.3f} with a shortlist of {index.shortlist}" in said[0]
     assert recall_of(index, queries, X) == pytest.approx(index.recall, abs=0.005)
     assert min(recall_of(index, queries, X, k) for k in (1, 10, 20, 200)) >= 0.99
@@ -90,3 +91,41 @@ def test_a_query_without_a_distance_is_refused(blobs, tmp_path):
         queries[1] = value
         with pytest.raises(ValueError, match=message):
             index.search(queries)
+
+
+def test_an_index_ranks_codes_asymmetrically_unless_asked_for_hamming(blobs, tmp_path):
+    X = blobs[0]
+    index = hl.build_index(X, tmp_path / "i", "ITQ", 16)
+    bare = hl.build_index(X, tmp_path / "bare", "ITQ", 16, keep_features=False)
+    by_values = hl.HammingIndex(index.codes).search(
+        hl.project(index.model, X[:3]), 8, distance="asymmetric"
+    )
+    by_bits = hl.HammingIndex(index.codes).search(index.codes[:3], 8)
+    for found, column, (distances, rows) in [
+        (index.search(X[:3], 8, shortlist=0), "asymmetric", by_values),
+        (bare.search(X[:3], 8), "asymmetric", by_values),
+        (index.search(X[:3], 8, distance="hamming"), "hamming", by_bits),
+    ]:
+        assert found["row"].tolist() == rows.ravel().tolist()
+        assert found[column].tolist() == distances.ravel().tolist()
+    for found, rows in [
+        (index.search(id=0, k=7, shortlist=0), by_values[1][0]),
+        (bare.search(id=0, k=7), by_bits[1][0]),
+    ]:
+        assert found["row"].tolist() == [row for row in rows if row][:7]
+
+
+def test_compare_states_what_the_index_then_has(tmp_path):
+    data = hl.datasets.load("mnist-5k")
+    row = hl.compare(data, ["ITQ"], [64], seeds=1).table.iloc[1]
+    for keep, column in [(False, "disk_mb"), (True, "disk_mb_with_features")]:
+        index = hl.build_index(data, tmp_path / column, "ITQ", 64, keep_features=keep)
+        assert (tmp_path / column).stat().st_size / 1e6 == pytest.approx(row[column], rel=0.05)
+    assert index.code_recall == pytest.approx(row["code_recall"], abs=0.04)
+
+
+def test_the_long_default_code_is_for_the_default_method_alone(blobs, tmp_path):
+    assert hl.build_index(blobs[0], tmp_path / "i").n_bits == 384
+    assert hl.build_index(blobs[0], tmp_path / "i", "ITQ").n_bits == 128
+    assert hl.build_index(blobs[0], tmp_path / "i", n_bits=384).method == "ITQ"
+    assert hl.build_index(blobs[0], tmp_path / "i").n_bits == 384
