@@ -48,7 +48,8 @@ class Comparison:
 
     def write_report(self, path: str | Path) -> None:
         """Write one self-contained HTML page."""
-        table = self.table.filter(regex=f"^({'|'.join(_COLUMNS)}|protocol|n_seeds)(_std)?$")
+        shown = [name for name in (*_COLUMNS, "protocol") if name != "fit_seconds"]
+        table, spreads = self.table, [f"{name}_std" for name in shown]
         longest = self.table[self.table["n_bits"].fillna(-1).isin([-1, table["n_bits"].max()])]
         # A row without a code length has its place on an axis of bytes too.
         coded = self.table.dropna(subset="code_recall").drop(columns="n_bits")
@@ -57,7 +58,7 @@ class Comparison:
             f"After re-ranking {SHORTLIST}": plots.curves(coded, "bytes", "reranked_recall"),
         }
         sections = [
-            Section("Recommendation", self.recommendation, table=table),
+            Section("Recommendation", self.recommendation, table=table.filter(shown + spreads)),
             Section(
                 "How many bytes?",
                 "The share of the ten true neighbours that a search finds. Re-ranking needs the "
@@ -165,10 +166,10 @@ def compare(
 
 def default_methods(data: Dataset) -> list[str]:
     """Return the rows that `compare` runs unless it is given others."""
-    # Centroids need rows to learn from, and OPQ's time grows with the square of the features.
+    # Centroids need rows to learn from, and OPQ takes minutes on wider features.
     if len(data) < _QUANTIZER_ROWS or install_command("faiss"):
         return [*METHODS]
-    return [*METHODS, "PQ", *["OPQ"] * (data.features.shape[1] <= 1024)]
+    return [*METHODS, "PQ", *["OPQ"] * (data.features.shape[1] <= 384)]
 
 
 def _with_sizes(table: pd.DataFrame, data: Dataset) -> pd.DataFrame:
