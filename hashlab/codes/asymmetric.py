@@ -218,14 +218,17 @@ def _take(
 ) -> None:  # fmt: skip
     """Measure the codes that may be nearer than the heap's farthest.
 
-    The most promising go first, as they rule out most of the others.
+    Where those are many, the most promising go first, as they rule out most of the others.
     """
-    low, high = 0, _enough(bounds, len(rows), minima)
+    low, high = 0, _enough(bounds, len(rows), minima) if rows[0] < 0 else _FARTHEST
     while distances[0] > 0 or low:  # a later row cannot beat a distance of 0
         high = min(high, int(min(distances[0] * scale + 1e-6, _FARTHEST - 1)) + 1)
         if high <= low:
             break
         count = _between(bounds, low, high, places)
+        if count > 8 * len(rows) and not low:
+            high = min(high, _enough(bounds, len(rows), minima))
+            count = _between(bounds, low, high, places)
         for i in range(count):
             prefetch(codes, np.int64(places[min(i + 8, count - 1)]) * len(signs))
             place = places[i]
