@@ -107,10 +107,8 @@ def measure(index: Contents) -> None:
         shares = np.minimum(hits, wanted)[wanted > 0] / wanted[wanted > 0]
         return shares if 2 * len(shares) > len(probes) else np.zeros(1)
 
-    values, search = (
-        project(index.model, vectors),
-        partial(index.hamming.search, distance="asymmetric"),
-    )
+    values = project(index.model, vectors)
+    search = partial(index.hamming.search, distance="asymmetric")
     by_code = search(values, depth)[1]  # past the ten that count, the probe stands in for the rest
     by_code = np.where(np.arange(depth) < copies[:, None] + 10, by_code, probes[:, None])
     found = nearest_among(vectors, X, by_code, depth, index.space)[0]

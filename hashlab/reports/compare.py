@@ -159,6 +159,8 @@ def compare(
     table = sweep(data, [EXACT, *rows], n_bits=n_bits, shortlist=SHORTLIST, **options)
     table = _with_sizes(table, whole)
     lines = recommend(table, labelled, len(data), command)
+    if data is not whole:
+        lines.append(f"Among all {len(whole):,} items, recall will be lower than in this sample.")
     lines.append(lacking and f"To compare with the quantisers PQ and OPQ too, run: {lacking}")
     lines.append("" if standardize else data.dominant_column())
     return Comparison(data.name, table, "\n".join(filter(None, lines)))
