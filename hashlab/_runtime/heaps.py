@@ -10,6 +10,12 @@ def empty_heaps(shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
     return np.full(shape, np.inf), np.full(shape, -1, np.int64)
 
 
+def first_rows(distances: np.ndarray, k: int) -> np.ndarray:
+    """Return the k rows that a heap would keep, in order, where all distances are at hand."""
+    near = np.flatnonzero(distances <= np.partition(distances, k - 1)[k - 1])
+    return near[np.argsort(distances[near], kind="stable")[:k]]
+
+
 @inlined
 def offer(distances: np.ndarray, rows: np.ndarray, distance: float, row: int) -> None:
     """Put a row into a heap that has its farthest entry on top, if it is nearer than that."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._runtime.heaps import first_rows
 from .._runtime.jit import kernel
 from .._runtime.simd import popcount
 from .._runtime.threads import run_all
@@ -22,8 +23,7 @@ def spherical_search(
 
     def search(q: int) -> None:
         every = spherical_distances(queries[q], words)
-        near = np.flatnonzero(every <= np.partition(every, k - 1)[k - 1])
-        rows[q] = near[np.argsort(every[near], kind="stable")[:k]]
+        rows[q] = first_rows(every, k)
         distances[q] = every[rows[q]]
 
     run_all(search, range(len(queries) if k else 0))

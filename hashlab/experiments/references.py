@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 
 from .._runtime.checks import check_integer
 from .._runtime.extras import require
+from .._runtime.heaps import first_rows
 from .._runtime.threads import run_all, spans, thread_count
 from ..codes.index import HammingIndex
 from ..codes.packing import MAX_BITS, count_distinct, pack, unpack
@@ -54,12 +56,7 @@ class Reference(RowTransformer):
 
     def nearest(self, queries: np.ndarray, codes: np.ndarray, k: int) -> np.ndarray:
         """Return the first k rows of its ranking for each standardised query, ties by row."""
-
-        def first(distances: np.ndarray) -> np.ndarray:
-            near = np.flatnonzero(distances <= np.partition(distances, k - 1)[k - 1])
-            return near[np.argsort(distances[near], kind="stable")[:k]]
-
-        distances_of = self._measure(queries, codes)
+        distances_of, first = self._measure(queries, codes), partial(first_rows, k=k)
         blocks = spans(len(queries), 2**24 // len(codes) + 1)
         return np.vstack([run_all(first, list(distances_of(block))) for block in blocks])
 

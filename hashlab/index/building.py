@@ -59,7 +59,7 @@ def build_index(
     path : path
     method : name or unfitted model, default "AtlasHash-neighbors"
     n_bits : int, optional
-        By default 384 for the default method, which makes a search quickest, and 128 for others.
+        By default 384 for the default method, whose shortlists are then short, and 128 for others.
     descriptor : str, optional
     metric : {"euclidean", "cosine"}, optional
     standardize : bool, default False

@@ -5,7 +5,7 @@ Soft bits get sharper as training goes on, and carry noise where they are undeci
 network would store real numbers in them, which are lost at the threshold.
 """
 
-from collections.abc import Callable
+import operator
 from functools import partial
 from typing import Any, Protocol
 
@@ -56,12 +56,8 @@ def train_network(
         found = run_all(partial(_batch, weights, X, objective, sharpness), streams)
         rate = _RATE * min(1, (step + 1) / _WARM_UP) * (1 - step / n_iter)
         tasks = [partial(d.step, sum(own), rate) for d, *own in zip(descents, *found, strict=True)]
-        run_all(_call, [tasks[1], tasks[2], tasks[0], tasks[3]])  # the largest first
+        run_all(operator.call, [tasks[1], tasks[2], tasks[0], tasks[3]])  # the largest first
     return [stretch[:, None] * planes, stretch[:, None] * weights[1], outputs]
-
-
-def _call(task: Callable[[], None]) -> None:
-    task()
 
 
 def _local_units(X: np.ndarray, n_hidden: int, rng: np.random.Generator) -> np.ndarray:

@@ -22,7 +22,7 @@ _REGION_SOFTNESS, _RANK_SOFTNESS = 0.25, 0.04
 # A neighbour that this share of the items outranks counts as lost, and pulls no harder. It
 # holds for 64 bits; shorter codes cannot tell as many items apart.
 _LOST = 0.035
-# At a balance of one half, more weight than this gains under half a point of mAP, and costs recall.
+# At a balance of one half, more weight than this gains little mAP, and costs recall.
 _REGION_WEIGHT = 0.8
 
 
