@@ -28,6 +28,7 @@ dependencies:
   - pyarrow>=16
   - python-xxhash>=3.4
   - requests>=2.32
+  - safetensors>=0.4
   - scikit-learn>=1.6
   - scipy>=1.13
   - threadpoolctl>=3.5

@@ -107,7 +107,7 @@ def held_out(sets):
     try:
         trials["Sentence embeddings of docstrings"] = docstrings()
     except ImportError:
-        print("\nThe sentence embeddings need the cnn extra.")
+        print("\nThe sentence embeddings need the bench extra.")
     methods = [*RIVALS, "AtlasHash-neighbors"]
     header("mAP / recall, 64 bits", *methods)
     for name, data in trials.items():

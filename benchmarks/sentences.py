@@ -1,4 +1,4 @@
-"""Sentence embeddings to measure on. They need the cnn extra."""
+"""Sentence embeddings to measure on. They need the bench extra."""
 
 import os
 from pathlib import Path

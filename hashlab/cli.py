@@ -15,7 +15,8 @@ import hashlab as hl
 
 _DATA = "A folder of pictures, a file of vectors, or a data set's name such as mnist-5k."
 _DESCRIPTORS = (
-    "gist (the default for photos), gist-384, pixels, dinov2-small, vgg16-fc7, timm:MODEL"
+    "dinov2-small@154 (the default for photos), dinov2-small, gist, gist-384, pixels, vgg16-fc7, "
+    "timm:MODEL"
 )
 Data = Annotated[str, Argument(metavar="DATA", help=_DATA)]
 Out = Annotated[Path, Argument(metavar="OUT", help="The index file, such as photos.hashlab.")]

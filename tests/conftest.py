@@ -21,9 +21,10 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def private_folders(tmp_path_factory):
-    """No test reads or writes the user's data or cache."""
+    """No test reads or writes the user's data or cache, or fetches weights unless it asks to."""
     for name in ("HASHLAB_DATA", "HASHLAB_CACHE"):
         os.environ[name] = str(tmp_path_factory.mktemp(name))
+    os.environ["HF_HUB_OFFLINE"] = "1"
 
 
 @pytest.fixture(scope="session")

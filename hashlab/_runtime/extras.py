@@ -1,8 +1,10 @@
 """The libraries that the plain install leaves out."""
 
+from importlib.metadata import version
 from importlib.util import find_spec
 
 _LIBRARIES = {"torch": "torch", "faiss": "faiss", "figures": "kaleido", "dask": "distributed"}
+_LIBRARIES |= {"cnn": "timm"}
 
 
 def install_command(extra: str) -> str:
@@ -18,6 +20,8 @@ def require(extra: str, purpose: str) -> None:
 
 def best_device() -> str:
     """Return torch's name for a GPU if there is one, and else for the CPU."""
+    if not find_spec("torch") or version("torch").endswith("+cpu"):  # spares a slow import
+        return "cpu"
     import torch
 
     return "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"

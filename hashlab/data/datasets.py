@@ -112,7 +112,7 @@ def _labelme(download: bool) -> Dataset:
         paths += [folder / f"{part}/{i // 1000:04}/{i:06}.jpg" for i in range(len(tables[-1]))]
     values = np.vstack(tables)
     labels = np.where(values.max(axis=1) == 1, values.argmax(axis=1), values.shape[1])
-    return _pictures(ImageFiles(paths), labels, sources.LABELME_CLASSES)
+    return _pictures(ImageFiles(paths, "gist"), labels, sources.LABELME_CLASSES)
 
 
 def _labelme_annotations(folder: Path, part: str) -> np.ndarray:

@@ -1,6 +1,7 @@
 """From images to feature vectors."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,13 +14,17 @@ from tqdm.auto import tqdm
 
 from .._runtime.fingerprints import file_fingerprint
 from .._runtime.threads import run_all, spans, thread_count
-from .cnn import enlarge, load_network
+from . import dinov2
+from .cnn import load_network
 from .dataset import Dataset
 from .descriptor_cache import keep_vectors, known_vectors, open_cache
-from .images import ImageFiles, UnreadableImageError, central_square, open_image
+from .downloads import MissingDataError
+from .images import ImageFiles, UnreadableImageError, central_square, open_image, resized
 
 DESCRIPTORS = ("pixels", "gist", "gist-384", "dinov2-small", "vgg16-fc7")
-_SPEC = re.compile(r"(pixels|grey-pixels|gist|gist-384)(?:@(\d+))?|dinov2-small|vgg16-fc7|timm:.+")
+_SPEC = re.compile(r"(pixels|grey-pixels|gist|gist-384|dinov2-small)(?:@(\d+))?|vgg16-fc7|timm:.+")
+# DINOv2's own size is 224. At 154 it takes under half of the time, and ranks nearly as well.
+_DINOV2_SIZE, FOR_PHOTOS = 224, "dinov2-small@154"
 # Raise this when a descriptor's values change. The cache and each index record it, and an index
 # describes its queries as it did its items. Revision 1 stretched each deep grey picture on its own.
 REVISION = 2
@@ -44,6 +49,11 @@ class Descriptor:
         name, size = match.groups()
         if name is None:
             return cls(match.group(), None)
+        if name == "dinov2-small":
+            size = int(size or _DINOV2_SIZE)
+            if not 28 <= size <= 518 or size % dinov2.PATCH:
+                raise ValueError(f"The size in {text!r} must be a multiple of 14, from 28 to 518.")
+            return cls(name, None if size == _DINOV2_SIZE else size)
         shape: Any = getattr(images, "shape", ())
         is_gist = name.startswith("gist")
         if name == "pixels" and len(shape) == 3:
@@ -58,19 +68,33 @@ class Descriptor:
     def __str__(self) -> str:
         return self.name if self.size is None else f"{self.name}@{self.size}"
 
+    @property
+    def is_network(self) -> bool:
+        """Whether it runs a pretrained network."""
+        return self.size is None or self.name == "dinov2-small"
+
+    @property
+    def side(self) -> int:
+        """The width and height in pixels at which it sees a picture."""
+        if self.name == "dinov2-small":
+            return self.size or _DINOV2_SIZE
+        return self.size or load_network(self.name).size
+
     def prepare(self, source: Any) -> np.ndarray:
         """Bring an array, a path or an open file to the descriptor's size, as RGB from 0 to 255."""
-        size = self.size or load_network(self.name).size
+        size = self.side
         if not isinstance(source, np.ndarray):
             source = open_image(source, size, stretch=self.revision == 1)
-        elif self.size is None and source.shape[0] == source.shape[1] < size:
-            source = enlarge(source if source.ndim == 3 else np.dstack([source] * 3), size)
+        elif self.is_network and source.shape[0] == source.shape[1] < size:
+            source = resized(source if source.ndim == 3 else np.dstack([source] * 3), size)
         elif source.shape[:2] != (size, size):
             source = np.asarray(central_square(Image.fromarray(source), size))
         return source if source.ndim == 3 else np.broadcast_to(source[..., None], (size, size, 3))
 
     def compute(self, prepared: np.ndarray) -> np.ndarray:
         """Describe prepared images of shape (n, size, size, 3) as float32 rows."""
+        if self.name == "dinov2-small":
+            return dinov2.class_tokens(prepared)
         if self.size is None:
             return load_network(self.name).describe(prepared)
         if self.name == "pixels":
@@ -86,15 +110,27 @@ class Descriptor:
 def descriptor_for(data: Dataset, descriptor: str | None) -> Descriptor | None:
     """Settle the descriptor of a data set that is not described yet; None for vectors."""
     if data.images is not None:
-        default = "gist" if isinstance(data.images, ImageFiles) else "pixels"
-        return Descriptor.parse(descriptor or default, data.images)
+        if descriptor is None and isinstance(data.images, ImageFiles):
+            descriptor = _for_files(data.images)
+        return Descriptor.parse(descriptor or "pixels", data.images)
     if descriptor is not None:
         raise ValueError(f"{data.name} holds vectors, not images; got descriptor={descriptor!r}.")
     return None
 
 
+def _for_files(images: Any) -> str:
+    if published := getattr(images, "descriptor", None):
+        return published
+    try:
+        dinov2.weights_file()
+    except MissingDataError as error:
+        warnings.warn(f"Using GIST, which sees layout but not subjects. {error}", stacklevel=4)
+        return "gist"
+    return FOR_PHOTOS
+
+
 def describe(
-    images: Any, descriptor: str = "gist", *, cache: bool = True, progress: bool = True
+    images: Any, descriptor: str | None = None, *, cache: bool = True, progress: bool = True
 ) -> np.ndarray:
     """Compute a descriptor for each image.
 
@@ -102,9 +138,10 @@ def describe(
     ----------
     images : uint8 array of shape (n, height, width) or (n, height, width, 3), or a sequence
         A sequence may hold such arrays of any size, or paths.
-    descriptor : str, default "gist"
-        "pixels", "gist" (512-D), "gist-384", or with the cnn extra "dinov2-small", "vgg16-fc7" and
-        "timm:MODEL". The first three take a size, as in "gist@64".
+    descriptor : str, optional
+        "pixels", "gist" (512-D), "gist-384", "dinov2-small", or with the cnn extra "vgg16-fc7" and
+        "timm:MODEL". The first four take a size, as in "gist@64". By default, files get what `read`
+        gives a folder of them, and arrays get "gist".
     cache : bool, default True
         Keep results on disk, by the images' content and the settings.
     progress : bool, default True
@@ -114,11 +151,13 @@ def describe(
     -------
     features : float32 array of shape (n, n_features)
     """
+    sources = _sources(images)
+    descriptor = descriptor or (_for_files(images) if isinstance(sources[0], Path) else "gist")
     features, failures = describe_readable(
-        images, Descriptor.parse(descriptor, images), cache=cache, progress=progress
+        sources, Descriptor.parse(descriptor, images), cache=cache, progress=progress
     )
     for row, cause in failures.items():
-        raise UnreadableImageError(f"Cannot read {_sources(images)[row]}: {cause}.")
+        raise UnreadableImageError(f"Cannot read {sources[row]}: {cause}.")
     return features
 
 
@@ -133,12 +172,13 @@ def describe_readable(
         return sources.reshape(len(sources), -1) / np.float32(255), failures
     settings = f"{descriptor} {descriptor.revision} "
     features, filled = np.empty((0, 0), np.float32), 0
-    batch_size = (
-        32 if descriptor.size is None else max(2**20 // descriptor.size**2, 64 * thread_count())
-    )
+    batch_size = 16 * max(thread_count(), 2)
+    if not descriptor.is_network:
+        batch_size = max(2**20 // descriptor.side**2, 64 * thread_count())
     bar = tqdm(
-        desc=str(descriptor), total=len(sources), unit="image", delay=1, disable=not progress
-    )
+        desc=str(descriptor), total=len(sources), unit="image", delay=1, smoothing=0,
+        disable=not progress,
+    )  # fmt: skip
     with open_cache(cache) as store, bar:
         for batch in spans(len(sources), min(batch_size, 2048)):
             rows = range(batch.start, batch.stop)
@@ -156,6 +196,8 @@ def describe_readable(
                     features = np.empty((len(sources), len(found[0])), np.float32)
                 features[filled : filled + len(found)] = found
                 filled += len(found)
+            if progress:  # what was in the cache says nothing of the time that is left
+                bar.initial += len(rows) - len(unknown)
             bar.update(len(rows))
     return features[:filled], dict(sorted(failures.items()))
 
@@ -206,7 +248,7 @@ def _prepare_all(
             failures[row] = str(error)
             return None
 
-    if rows and descriptor.size is None:
-        load_network(descriptor.name)  # once, and not in each thread
+    if rows:
+        _ = descriptor.side  # loads a network once, and not in each thread
     images = list(map(prepare, rows)) if isinstance(sources, np.ndarray) else run_all(prepare, rows)
     return {row: image for row, image in zip(rows, images, strict=True) if image is not None}

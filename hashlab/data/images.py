@@ -1,6 +1,7 @@
 """Pictures as people have them, turned upright and brought to one scale."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -32,15 +33,26 @@ def open_image(source: Path | IO[bytes], size: int, stretch: bool = False) -> np
     That is uint8 RGB or, for greys of over 8 bits, one float32 plane, which keeps the detail of a
     camera that uses only a part of the range. `stretch` spreads each such picture over all of it.
     """
+    with opened(source) as image:
+        image.draft(None, (2 * size, 2 * size))
+        ImageOps.exif_transpose(image, in_place=True)
+        image = on_one_scale(image, stretch)
+        if image.mode == "RGBA":
+            white = Image.new("RGBA", image.size, "white")
+            image = Image.alpha_composite(white, image).convert("RGB")
+        return np.asarray(central_square(image, size))
+
+
+@contextmanager
+def opened(source: Path | IO[bytes]) -> Iterator[Image.Image]:
+    """Open a picture. Whatever goes wrong in the block raises `UnreadableImageError`."""
     try:
         with Image.open(source, formats=_FORMATS) as image:
             if image.width * image.height > MAX_IMAGE_PIXELS:
                 raise ValueError(
                     f"{image.width} x {image.height} is over {MAX_IMAGE_PIXELS:,} pixels"
                 )
-            image.draft(None, (2 * size, 2 * size))
-            ImageOps.exif_transpose(image, in_place=True)
-            return np.asarray(central_square(_on_one_scale(image, stretch), size))
+            yield image
     except Image.UnidentifiedImageError:
         raise UnreadableImageError("not a picture in a known format") from None
     except Exception as error:  # decoders raise all kinds of errors on damaged files
@@ -55,37 +67,54 @@ def central_square(image: Image.Image, size: int) -> Image.Image:
     return image.resize((size, size), Image.Resampling.BICUBIC, box, reducing_gap=3)
 
 
+def resized(square: np.ndarray, size: int) -> np.ndarray:
+    """Resize an array of shape (side, side, channels) with torch's bicubic filter, as float32.
+
+    Pillow's bicubic filter is softer, and moves DINOv2's features of CIFAR-10 by 15 degrees.
+    """
+    centres = (np.arange(size)[:, None] + 0.5) * len(square) / size - 0.5
+    taps = np.floor(centres) + np.arange(-1, 3)
+    gap = abs(taps - centres)
+    shares = np.where(gap < 1, (1.25 * gap - 2.25) * gap**2 + 1, -0.75 * (gap - 1) * (gap - 2) ** 2)
+    picks = np.eye(len(square))[taps.astype(int).clip(0, len(square) - 1)]
+    matrix = np.einsum("it,itj->ij", shares, picks).astype(np.float32)
+    return matrix @ np.tensordot(matrix, square.astype(np.float32), 1)
+
+
 def preview(source: Path | IO[bytes]) -> np.ndarray:
     """Return a small uint8 RGB picture to show."""
     return np.asarray(Image.fromarray(open_image(source, PREVIEW_SIZE)).convert("RGB"))
 
 
-def _on_one_scale(image: Image.Image, stretch: bool) -> Image.Image:
+def on_one_scale(image: Image.Image, stretch: bool = False) -> Image.Image:
+    """Return a picture from 0 to 255, in the mode RGB, RGBA or, for deep greys, F."""
     if image.mode.startswith(("I", "F")):  # Pillow would clip deep greys at 255
         values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
         if not stretch:
             return Image.fromarray(values * 255 if image.mode == "F" else values / 257)
         values -= min(values.min(), 0)
         image = Image.fromarray(np.round(values * (255 / (values.max() or 1))).astype(np.uint8))
-    if image.has_transparency_data:
-        white = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(white, image.convert("RGBA"))
-    return image if image.mode == "RGB" else image.convert("RGB")
+    mode = "RGBA" if image.has_transparency_data else "RGB"
+    return image if image.mode == mode else image.convert(mode)
 
 
 class ImageFiles:
-    """Picture files that index like an array of previews, decoded when asked for."""
+    """Picture files that index like an array of previews, decoded when asked for.
 
-    def __init__(self, paths: Sequence[Path] | np.ndarray) -> None:
-        self.paths = np.fromiter(map(Path, paths), object, len(paths))
+    A file that is gone, or no longer a picture, has None for its preview. `descriptor` is the
+    default of a published data set.
+    """
+
+    def __init__(self, paths: Sequence[Path] | np.ndarray, descriptor: str | None = None) -> None:
+        self.paths, self.descriptor = np.fromiter(map(Path, paths), object, len(paths)), descriptor
 
     def __getitem__(self, rows: Any) -> Any:
         if not isinstance(rows, int | np.integer):
-            return ImageFiles(self.paths[rows])
+            return ImageFiles(self.paths[rows], self.descriptor)
         try:
             return preview(self.paths[rows])
-        except UnreadableImageError:  # moved or changed since it was described
-            return np.full((PREVIEW_SIZE, PREVIEW_SIZE, 3), 200, np.uint8)
+        except UnreadableImageError:
+            return None
 
     def __len__(self) -> int:
         return len(self.paths)

@@ -58,7 +58,8 @@ def read(
         gzipped. A .txt file may list pictures with their labels. Unreadable pictures are skipped
         with a warning.
     descriptor : str, optional
-        For images; see `describe`. By default "gist" for picture files and "pixels" for arrays.
+        For images; see `describe`. By default "pixels" for arrays, and "dinov2-small@154" for
+        picture files. Its weights are downloaded once; if that fails, "gist" is used.
     label, id : str, optional
         The column or array that holds them, if its name does not tell; "none" if there is none.
         Columns without a header are named "1", "2" and so on. A second file is given as

@@ -1,5 +1,6 @@
-"""Where the named data sets are published, with their checksums and class names."""
+"""Where the named data sets and DINOv2 are published, with their checksums and class names."""
 
+import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -70,6 +71,17 @@ TEXMEX = {
         "01469a7f1c3768853525e543d537e2dfa1adece927616405e360952e3f67df73",
     ),
 }
+
+
+def dinov2() -> Remote:
+    """Return the weights of DINOv2-small (Meta, Apache 2.0), at the hub that the user has set."""
+    hub = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
+    return Remote(
+        "model.safetensors",
+        [f"{hub}/facebook/dinov2-small/resolve/ed25f3a31f01632728cabb09d1542f84ab7b0056/"],
+        "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+    )
+
 
 # fmt: off
 FASHION_CLASSES = (
