@@ -170,8 +170,8 @@ def search(
     k: int = Option(10, "-k", "--k", help="Results for each query."),
     shortlist: int | None = Option(None, help="Nearest codes to re-rank, or 0 for none."),
     distance: str = Option("asymmetric", help="How codes are compared: asymmetric or hamming."),
-    duplicates: bool = Option(False, "--duplicates", help="List groups of near-duplicates."),
-    tolerance: float = Option(0.25, help="For duplicates: a share of the typical distance."),
+    duplicates: bool = Option(False, "--duplicates", help="List groups of copies, the best first."),
+    tolerance: float | None = Option(None, help="For duplicates: the largest distance, 0 to 1."),
     sheet: Path | None = Option(None, help="Also write an HTML contact sheet here."),
     as_json: bool = Option(False, "--json", help="Print JSON in place of a table."),
     hashers: Hashers = None,
@@ -196,7 +196,7 @@ def search(
     items, queries = load_index(out), None
     options: Any = {"shortlist": shortlist, "distance": distance, "scheduler": scheduler}
     if query is None:
-        results = items.duplicates(tolerance, scheduler=scheduler)
+        results = items.duplicates(tolerance)
     elif Path(query).exists():
         queries = items.queries_from(query, Choices(**_reading(locals())))
         results = items.search(queries, k, **options)

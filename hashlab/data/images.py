@@ -1,7 +1,7 @@
 """Pictures as people have them, turned upright and brought to one scale."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -84,6 +84,17 @@ def resized(square: np.ndarray, size: int) -> np.ndarray:
 def preview(source: Path | IO[bytes]) -> np.ndarray:
     """Return a small uint8 RGB picture to show."""
     return np.asarray(Image.fromarray(open_image(source, PREVIEW_SIZE)).convert("RGB"))
+
+
+def thumbnail(source: Path, longest: int) -> np.ndarray | None:
+    """Return the whole of a picture, small, as RGB or RGBA; None if it cannot be read."""
+    with suppress(UnreadableImageError), opened(source) as image:
+        image.draft(None, (longest, longest))
+        ImageOps.exif_transpose(image, in_place=True)
+        image = on_one_scale(image, stretch=True)
+        image.thumbnail((longest, longest))
+        return np.asarray(image)
+    return None
 
 
 def on_one_scale(image: Image.Image, stretch: bool = False) -> Image.Image:

@@ -1,5 +1,7 @@
 """Recognising items by their content, whatever their names and order."""
 
+from pathlib import Path
+
 import numpy as np
 
 from .._runtime.jit import kernel
@@ -13,8 +15,7 @@ from ..data.images import ImageFiles
 def digests_of(data: Dataset) -> np.ndarray:
     """Return 64 bits for each item, from its file, its pixels or its vector."""
     if isinstance(data.images, ImageFiles):
-        keys = run_all(content_key, list(data.images.paths))
-        return np.array([int(key[:16], 16) for key in keys], np.uint64)
+        return np.array(run_all(file_digest, list(data.images.paths)), np.uint64)
     array = data.features if data.images is None else data.images
     digests = np.empty(len(array), np.uint64)
 
@@ -24,6 +25,11 @@ def digests_of(data: Dataset) -> np.ndarray:
 
     run_all(digest, spans(len(array), 2**22 // array[0].nbytes + 1))
     return digests
+
+
+def file_digest(path: Path) -> int:
+    """Return the 64 bits by which a picture's file is recognised; 0 if it cannot be read."""
+    return int(content_key(path)[:16], 16)
 
 
 @kernel

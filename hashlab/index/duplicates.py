@@ -1,50 +1,47 @@
-"""Groups of nearly equal items."""
+"""An index's groups of copies, as a table."""
 
+import warnings
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
-from tqdm.auto import tqdm
+import pandas as pd
 
 from .._runtime.checks import check_number
-from .._runtime.threads import spans
-from ..parts.exact import nearest_among
+from ..duplicates.grouping import Match
+from ..duplicates.pictures import inspect_all, picture_groups
+from ..duplicates.vectors import default_tolerance, equal_rows, vector_groups
 from .contents import Contents
-from .searching import code_search, nearest
-
-_CANDIDATES = 16
 
 
-def duplicate_groups(
-    index: Contents, tolerance: float, scheduler: Any
-) -> tuple[np.ndarray, np.ndarray]:
-    """Link each item to those of its nearest codes that are close; return (group numbers, rows)."""
-    check_number("tolerance", tolerance, 0, 1)
-    n, X, rng = len(index), index.features, np.random.default_rng(0)
-    if X is None:
-        # Two typical items differ in half of the bits; a small distance flips about 0.45 as many.
-        limit = 0.45 * tolerance * index.n_bits
+def duplicate_table(index: Contents, tolerance: float | None) -> pd.DataFrame:
+    """Return what `Index.duplicates` describes."""
+    if tolerance is not None:
+        check_number("tolerance", tolerance, 0, 1)
+    pictures: dict[int, Any] = {}
+    if index.folder:
+        pictures = inspect_all(index.dataset(with_features=False).images.paths)
+        groups = picture_groups(pictures, 1 if tolerance is None else tolerance)
+    elif index.has_features:
+        tolerance = default_tolerance(index.n_features) if tolerance is None else tolerance
+        by_direction = index.metric == "cosine" and not index.scaler
+        groups = vector_groups(index.features, index.digests, tolerance, by_direction)
     else:
-        pairs = rng.integers(n, size=(2, 1000))
-        typical = np.median(nearest_among(X[pairs[0]], X, pairs[1, :, None], 1, index.space)[0])
-        limit = tolerance * typical
-        limit = limit * tolerance + 1e-15 if index.metric == "cosine" else limit  # that is squared
-    links, k = [], min(_CANDIDATES, n)
-    with code_search(index, "hamming", scheduler) as search:
-        for part in tqdm(spans(n, 2**16), "Comparing", unit="block", delay=1, leave=False):
-            codes = index.codes[part]
-            if X is None:
-                distances, rows = search(codes, k)
-            else:
-                distances, rows = nearest(index, X[part], codes, k, k, search, True)
-            items, places = np.nonzero(distances <= limit)
-            links.append([items + part.start, rows[items, places]])
-    first, second = np.hstack(links)
-    _, component = connected_components(
-        sparse.coo_array((np.ones(len(first)), (first, second)), (n, n))
+        warnings.warn("The index stores no features, so only equal rows are found.", stacklevel=3)
+        groups = equal_rows(index.digests)
+
+    own, members = Match("best copy" if pictures else "first", 0.0), []
+    largest_first = sorted(groups, key=lambda first: (-len(groups[first]), first))
+    for number, first in enumerate(largest_first, 1):
+        copies = sorted(groups[first].items(), key=lambda copy: (copy[1].distance, copy[0]))
+        members += [(number, row, *match) for row, match in [(first, own), *copies]]
+    found = np.array(
+        members, [("group", int), ("row", int), ("match", object), ("distance", float)]
     )
-    sizes = np.bincount(component)[component]
-    rows = np.flatnonzero(sizes > 1)
-    rows = rows[np.lexsort((component[rows], -sizes[rows]))]
-    return np.cumsum(np.diff(component[rows], prepend=-1) != 0), rows
+    table = {"group": found["group"], **index.describe_rows(found["row"])}
+    table |= {name: found[name] for name in ("match", "distance")}
+    if pictures:
+        sizes = [(*pictures[row].size, pictures[row].n_bytes) for row in found["row"]]
+        table |= zip(
+            ("width", "height", "bytes"), np.array(sizes, int).reshape(-1, 3).T, strict=True
+        )
+    return pd.DataFrame(table | {"row": found["row"]})

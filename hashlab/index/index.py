@@ -13,7 +13,6 @@ from ..data.readers.choices import Choices, listed
 from ..data.readers.folder import described
 from .changes import are_among
 from .contents import Contents
-from .duplicates import duplicate_groups
 from .joining import without
 from .queries import like_the_items, refuse_idle_choices
 from .searching import code_search, default_shortlist, measure, nearest
@@ -160,23 +159,28 @@ class Index(Contents):
         self.__dict__ = vars(contents)
         return self
 
-    def duplicates(self, tolerance: float = 0.25, *, scheduler: Any = None) -> pd.DataFrame:
-        """List groups of nearly equal items.
+    def duplicates(self, tolerance: float | None = None) -> pd.DataFrame:
+        """List groups of copies. Every member matches the first of its group. Nothing is deleted.
+
+        Pictures are read from their folder and compared whole, and the best copy comes first.
+        Vectors are compared by their stored features.
 
         Parameters
         ----------
-        tolerance : float, default 0.25
-            The largest distance between two linked items, as a share of the median distance
-            between any two. Without stored descriptors, it is judged from the codes.
-        scheduler : address or dask.distributed.Client, optional
+        tolerance : float, optional
+            The largest `distance`. For vectors the default is 0.001 a feature, and at most 0.03.
+            Pictures must pass their own check whatever it is, so it can only drop some of them.
 
         Returns
         -------
         groups : DataFrame
-            The columns group (from 1, largest first), id, label (if any) and row.
+            The columns group (from 1, largest first), id, label (if any), match, distance and row,
+            and for pictures width, height and bytes. `match` says how an item differs from the
+            first, and `distance` by what share its values do.
         """
-        groups, rows = duplicate_groups(self, tolerance, scheduler)
-        return pd.DataFrame({"group": groups, **self.describe_rows(rows), "row": rows})
+        from .duplicates import duplicate_table  # a search need not wait for its imports
+
+        return duplicate_table(self, tolerance)
 
     def row_of(self, id: Any) -> int:
         """Return the row number of the item with this id, which may be given as text."""

@@ -1,6 +1,5 @@
 """Putting further items beside an index's own, and taking some out."""
 
-import os
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from ..storage.mapped import scratch
 from .changes import are_among, earlier_rows
 from .contents import Contents
 from .losses import added_of, stop
+from .moving import seen_from
 
 
 def joined(old: Contents, new: Contents, folder: Path | None, by_folder: bool) -> Contents:
@@ -28,7 +28,7 @@ def joined(old: Contents, new: Contents, folder: Path | None, by_folder: bool) -
         new = _numbered_on(old, new, is_known)
         outside = outside[: len(new)]
     elif old.folder and new.folder:  # two folders may both have an IMG_0001.jpg
-        ids = np.array([_seen_from(old.folder, Path(new.folder, id)) for id in new.ids], object)
+        ids = np.array([seen_from(old.folder, Path(new.folder, id)) for id in new.ids], object)
         outside = np.array([id.startswith("../") or Path(id).is_absolute() for id in ids])
         labels = _folder_labels(old, new, ids, outside) if by_folder else new.labels
         new = replace(new, ids=ids, labels=labels)
@@ -135,11 +135,6 @@ def _largest_number(ids: np.ndarray) -> int:
     if ids.dtype.kind in "iu":
         return int(ids.max())
     return max((int(id) for id in map(str, ids) if id.isdecimal() and len(id) < 18), default=0)
-
-
-def _seen_from(folder: str, path: Path) -> str:
-    same_drive = path.drive == Path(folder).drive
-    return Path(os.path.relpath(path, folder) if same_drive else path).as_posix()
 
 
 def _labels_of(items: Contents) -> np.ndarray:

@@ -16,6 +16,7 @@ from ..storage.migration import migrated
 from ..storage.models import model_from_plain, model_to_plain
 from .contents import Contents
 from .index import Index
+from .moving import follow_pictures, way_to_pictures
 
 _files_of_open_indexes: WeakKeyDictionary[Index, Path] = WeakKeyDictionary()
 
@@ -39,7 +40,7 @@ def save(thing: Any, path: str | Path) -> Path:
     path = target_of(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path, release=_unmap) as file:
-        write(thing, file)
+        write(thing, file, path)
     return path
 
 
@@ -52,11 +53,12 @@ def _unmap(path: Path) -> None:
                 setattr(index, name, copied(value, path.parent))
 
 
-def write(thing: Any, file: IO[bytes]) -> None:
-    """Write the saved form to an open, empty file."""
+def write(thing: Any, file: IO[bytes], path: Path | None = None) -> None:
+    """Write the saved form to an open, empty file, which will stand at `path`."""
     if isinstance(thing, Contents):
         parts = {field.name: getattr(thing, field.name) for field in fields(thing)}
         content = {"kind": "index", **parts, "model": model_to_plain(thing.model)}
+        content["way_to_folder"] = path and way_to_pictures(thing, path)
     elif isinstance(thing, HammingIndex):
         parts = {name: getattr(thing, name) for name in ("codes", "n_bits", "format")}
         content = {"kind": "codes", **parts}
@@ -94,6 +96,7 @@ def _load(path: str | Path, checked: bool) -> Any:
         raise ValueError(f"Cannot load {path}: {error}.") from None
     if isinstance(thing, Index):
         _files_of_open_indexes[thing] = path.resolve()
+        follow_pictures(thing, path, content.get("way_to_folder"))
     return thing
 
 

@@ -41,6 +41,7 @@ class Tile:
     key: str | None = None  # makes the tile a button
     differing: list[int] = field(default_factory=list)  # the bits that are not the query's
     label: str = ""
+    is_missing: bool = False  # it has a picture, whose file cannot be read now
 
     @property
     def title(self) -> str:
@@ -66,11 +67,11 @@ class Strip:
         return np.flatnonzero(self.code).tolist()
 
 
-def data_uri(image: np.ndarray) -> str:
-    """Encode a uint8 image for an ``<img>``: small ones exactly, photos as JPEG."""
-    buffer, kind = io.BytesIO(), "png" if max(image.shape) <= 64 else "jpeg"
-    picture = Image.fromarray(image)
-    picture.thumbnail((160, 160))
+def data_uri(image: np.ndarray, longest: int = 160) -> str:
+    """Encode a uint8 image for an ``<img>``: small or transparent ones exactly, photos as JPEG."""
+    picture, buffer = Image.fromarray(image), io.BytesIO()
+    kind = "png" if max(image.shape) <= 64 or picture.mode == "RGBA" else "jpeg"
+    picture.thumbnail((longest, longest))
     picture.save(buffer, kind)
     return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"
 
@@ -78,18 +79,16 @@ def data_uri(image: np.ndarray) -> str:
 def tile_of(data: Dataset, row: int, caption: str = "", **more: Any) -> Tile:
     """Return the tile of one item of a data set."""
     image = None if data.images is None else data.images[int(row)]
-    return Tile(image, str(data.ids[row]), caption, label=data.label_name(row), **more)
+    more |= {"label": data.label_name(row), "is_missing": data.images is not None and image is None}
+    return Tile(image, str(data.ids[row]), caption, **more)
 
 
-def render_strips(
-    strips: Sequence[Strip], query: Tile | None = None, wrap: bool = False
-) -> Pictures:
-    """Return self-contained HTML for some strips, with the query beside them.
-
-    A strip shows the tiles that fit on a line, or with `wrap` all of them, and larger.
-    """
+def render_strips(strips: Sequence[Strip], query: Tile | None = None) -> Pictures:
+    """Return self-contained HTML for the tiles that fit on a line, with the query beside them."""
     page = templates.get_template("strips.html")
-    return Pictures(page.render(strips=strips, query=query, wrap=wrap, uri=data_uri))
+    tiles = [tile for strip in strips for tile in strip.tiles]
+    missing = any(tile.is_missing for tile in tiles)
+    return Pictures(page.render(strips=strips, query=query, missing=missing, uri=data_uri))
 
 
 def retrieved(

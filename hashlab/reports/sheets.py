@@ -1,22 +1,28 @@
 """Search results as a page of pictures."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+from markupsafe import Markup
 
 from .._runtime.outputs import write_report
+from .._runtime.threads import run_all
 from ..data.dataset import Dataset
+from ..data.images import ImageFiles, thumbnail
 from ..index.index import Index
-from ..plots.pictures import Strip, render_strips, tile_of
+from ..plots.pictures import Tile, data_uri, templates, tile_of
 from ..plots.report import Section, render_report
 
-_MAX_ROWS = 200
+_MAX_ROWS, _MAX_IN_A_ROW, _LONGEST = 200, 100, 360
 
 
 def contact_sheet(
     index: Index, results: pd.DataFrame, path: str | Path, queries: Dataset | None = None
 ) -> None:
     """Write results as one self-contained HTML page, for up to 200 queries or groups.
+
+    Each shows up to 100 whole pictures, with their ranks, distances and names.
 
     Parameters
     ----------
@@ -28,20 +34,53 @@ def contact_sheet(
         From `Index.queries_from`, to show the queries' pictures too.
     """
     items, by = index.dataset(with_features=False), "group" if "group" in results else "query"
-    groups, blocks = results.groupby(by, sort=False), []
+    groups, rows, tiles = results.groupby(by, sort=False), list[Any](), []
     for number, (name, found) in zip(range(_MAX_ROWS), groups, strict=False):
-        tiles = [tile_of(items, row, Path(str(items.ids[row])).name) for row in found["row"]]
-        query = None if queries is None else tile_of(queries, number, str(name))
-        blocks.append(
-            render_strips(
-                [Strip(f"Group {name}" if by == "group" else "", tiles)], query, wrap=True
-            )
+        records = found.head(_MAX_IN_A_ROW).to_dict("records")
+        shown = run_all(lambda record: _tile(items, record["row"], _caption(record)), records)
+        count = f"the first {len(shown)} of " * (len(found) > len(shown)) + f"{len(found):,}"
+        if by == "group":
+            rows.append((f"Group {name}: {count} copies", shown[0], shown[1:]))
+        else:
+            query = None if queries is None else _tile(queries, number, "Query")
+            rows.append((f"Most similar to {name}: {count} results", query, shown))
+        tiles += shown
+    notes = []
+    if len(groups) > _MAX_ROWS:
+        notes.append(f"The first {_MAX_ROWS} of {len(groups):,} are shown.")
+    if n_missing := len({tile.name for tile in tiles if tile.is_missing}):
+        notes.append(
+            f"{n_missing:,} of these pictures are missing from the index's folder, so only their "
+            "names are shown. If they have moved, run hashlab index on their new folder."
         )
-    title = "Near-duplicates" if by == "group" else "Most similar first"
-    shown = (
-        f"The first {_MAX_ROWS} of {len(groups):,} are shown." if len(groups) > _MAX_ROWS else ""
-    )
+    if by == "group":
+        notes.append("Each item matches the framed first one of its group. Nothing was deleted.")
+    cards = templates.get_template("sheet.html").render(rows=rows, uri=data_uri, longest=_LONGEST)
     table = results[results[by].isin(results[by].unique()[:_MAX_ROWS])].drop(columns="row")
-    section = Section(title, shown, table=table, html=blocks)
+    title = "Duplicates" if by == "group" else "Most similar first"
+    text = "\n".join(notes) if rows else "Nothing was found."
+    section = Section(title, text, table=table if rows else None, html=[Markup(cards)])
     summary = f"From {len(index):,} items, hashed with {index.method} at {index.n_bits} bits."
     write_report(Path(path), render_report("Search results", summary, [section]))
+
+
+def _tile(data: Dataset, row: int, caption: str) -> Tile:
+    if not isinstance(data.images, ImageFiles):
+        return tile_of(data, row, caption)
+    image, label = thumbnail(data.images.paths[row], _LONGEST), data.label_name(row)
+    return Tile(image, str(data.ids[row]), caption, label=label, is_missing=image is None)
+
+
+def _caption(result: dict[Any, Any]) -> str:
+    measure = next(name for name in ("distance", "asymmetric", "hamming") if name in result)
+    name = {"asymmetric": "asymmetric distance", "hamming": "Hamming distance"}.get(
+        measure, measure
+    )
+    distance = f"{name} {result[measure]:.4g}"
+    if "rank" in result:
+        return f"Rank {result['rank']}, {distance}"
+    lines = [result["match"].capitalize() + f", {distance}" * bool(result[measure])]
+    if "width" in result:
+        size = f"{result['width']} \N{MULTIPLICATION SIGN} {result['height']} pixels"
+        lines.append(f"{size}, {result['bytes']:,} bytes")
+    return "\n".join(lines)

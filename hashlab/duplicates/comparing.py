@@ -1,0 +1,93 @@
+"""Whether one picture is a copy of another, judged from the whole of both."""
+
+import numpy as np
+from PIL import Image
+
+from .files import Picture, brightness
+from .grouping import Match
+from .pixels import Errors, errors_between
+from .tones import in_one_tone
+from .windows import WHOLE, aligned, in_pixels
+
+_FILTERS = [Image.Resampling[name] for name in ("LANCZOS", "BICUBIC", "BILINEAR", "BOX", "NEAREST")]
+
+
+def compared(
+    first: Picture, a: Image.Image, other: Picture, b: Image.Image, box: np.ndarray
+) -> Match | None:
+    """Tell how `other` differs from `first`, if it is a copy of all of it or of about `box`.
+
+    `a` and `b` are their pixels. The edits that could have made the copy are repeated on `a`, and
+    what then still differs must be no more than the noise of saving.
+    """
+    if a.mode != b.mode:
+        return None
+    if box is not WHOLE:
+        box = _placed(a, b, box)
+        if (box[2:] - box[:2]).min() > 0.997:  # it shows the whole, and was judged as that
+            return None
+    region = (box[2:] - box[:2]) * a.size
+    is_resized = bool((abs(region - b.size) > 0.01).any())
+    if is_resized:
+        if box is not WHOLE and (region < b.size).all() and _is_sharper(b, a, box):
+            return None
+        width, height = np.minimum(region, b.size).round().clip(1).astype(int).tolist()
+        b = b.resize((width, height), Image.Resampling.LANCZOS)
+        a = _resized_like(a, box, b)
+    elif box is not WHOLE:
+        a = a.crop(in_pixels(box, a))
+    is_as_large = first.size == other.size
+    if not (toned := in_one_tone(a, b, is_as_large) if a.mode == "RGB" else (a, b)):
+        return None
+    errors = errors_between(*toned)
+    if box is WHOLE and first.is_saved_like(other) and toned[0] is a and toned[1] is b:
+        # Nothing could have set these apart but their content, as in the frames of a film.
+        is_copy = max(errors.worst, errors.worst_colour) <= 2 + 0.7 * first.step**0.5
+    else:
+        is_copy = _is_noise(errors, first, other, is_resized)
+    return Match("same picture" if box is WHOLE else "cropped", errors.rms) if is_copy else None
+
+
+def _is_noise(errors: Errors, first: Picture, other: Picture, is_resized: bool) -> bool:
+    """Tell whether errors are as small as saving and resizing leave them, and as evenly spread."""
+    has_lost_colours = first.has_palette != other.has_palette
+    usual = 3 + 0.7 * max(first.step, other.step) ** 0.5 + 2 * is_resized + 7 * has_lost_colours
+    spread = 5 if has_lost_colours else 1  # a palette serves rare colours worst
+    return (
+        max(errors.usual, errors.usual_colour) <= usual
+        and errors.worst <= 3.5 * (spread * errors.usual + 1.5)
+        and errors.worst_colour <= 4.5 * (spread * errors.usual_colour + 2.5)
+    )
+
+
+def _placed(a: Image.Image, b: Image.Image, box: np.ndarray) -> np.ndarray:
+    """Find the box to a fraction of a pixel, or exactly if `b` was cut out and not resized."""
+    whole, part = (Image.fromarray(brightness(image)) for image in (a, b))
+    box, _ = aligned(whole, part, box, (96, 256, 768) if max(b.size) > 512 else (96, 256))
+    corners, room = np.reshape(in_pixels(box, a), (2, 2)), np.subtract(a.size, b.size)
+    if (abs(corners[1] - corners[0] - b.size) > 1).any() or room.min() < 0:
+        return box
+    corner = (corners.mean(axis=0) - np.divide(b.size, 2)).round().clip(0, room)
+    return np.r_[corner, corner + b.size] / (a.size * 2)
+
+
+def _is_sharper(b: Image.Image, a: Image.Image, box: np.ndarray) -> bool:
+    """Tell whether `b` has finer detail than enlarging a box of `a` gives, as after a zoom."""
+    enlarged = a.resize(b.size, Image.Resampling.LANCZOS, in_pixels(box, a))
+    own, possible = (np.diff(brightness(image), 2).std() for image in (b, enlarged))
+    return bool(own > 1.2 * possible + 0.5)
+
+
+def _resized_like(a: Image.Image, box: np.ndarray, b: Image.Image) -> Image.Image:
+    """Resize a box of `a` with the filter that leaves the least difference from `b`."""
+    left, top, right, bottom = in_pixels(box, a)
+    wanted, row = np.asarray(b.getchannel(1), np.int16), (bottom - top) / b.height
+    busiest = int(abs(np.diff(wanted)).sum(axis=1).argmax())
+    start, stop = max(busiest - 16, 0), min(busiest + 16, b.height)
+    band = left, top + start * row, right, min(top + stop * row, bottom)
+
+    def difference(how: Image.Resampling) -> int:
+        gaps = np.asarray(a.resize((b.width, stop - start), how, band))[..., 1] - wanted[start:stop]
+        return abs(np.diff(gaps)).sum()  # of their slopes, as the brightness may differ
+
+    return a.resize(b.size, min(_FILTERS, key=difference), (left, top, right, bottom))

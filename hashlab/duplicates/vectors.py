@@ -1,0 +1,95 @@
+"""Groups of equal and nearly equal rows."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from .._runtime.threads import run_all, serial_blas, spans, thread_count
+from .grouping import Groups, Match, grouped, twins_among, with_twins
+
+_EQUAL = Match("equal", 0.0)
+_N_PROJECTIONS, _PROBED, _SHORTLIST = 12, 4, 16
+
+
+def default_tolerance(n_features: int) -> float:
+    """Return the distance up to which rows are nearly equal. Few features agree more easily."""
+    return min(0.001 * n_features, 0.03)
+
+
+def relative_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Return by what share the values of rows differ, pair by pair, as a root mean square.
+
+    A value counts against its own size, so that no column outweighs those in smaller units. That
+    size is at least the pair's median one, or noise around zero would be all that counts. It is at
+    most the deviation within a row, or a common offset would hide every difference.
+    """
+    smaller, larger = np.minimum(abs(a), abs(b)), np.maximum(abs(a), abs(b))
+    middle = a.shape[1] - 1 - np.count_nonzero(smaller, axis=1) // 2  # of those that are not zero
+    median = np.take_along_axis(np.sort(smaller), middle[:, None], 1)
+    deviation = np.maximum(a.std(axis=1), b.std(axis=1))[:, None]
+    gaps, sizes = abs(a - b), np.minimum(np.maximum(larger, median), deviation)
+    shares = gaps / np.maximum(sizes, gaps + 1e-300)
+    return np.sqrt((shares**2).sum(axis=1) / np.count_nonzero(larger, axis=1).clip(1))
+
+
+def equal_rows(digests: np.ndarray) -> Groups:
+    """Group the rows whose digests are equal."""
+    _, places, counts = np.unique(digests, return_inverse=True, return_counts=True)
+    rows = np.flatnonzero(counts[places] > 1)
+    return twins_among(zip(rows.tolist(), digests[rows].tolist(), strict=True), _EQUAL)
+
+
+def vector_groups(
+    X: np.ndarray, digests: np.ndarray, tolerance: float, by_direction: bool
+) -> Groups:
+    """Group the rows of X, the lowest first. A tree of their projections proposes candidates."""
+    twins = equal_rows(digests)
+    rows = np.delete(np.arange(len(X)), [row for copies in twins.values() for row in copies])
+
+    def values(some: np.ndarray | slice) -> np.ndarray:
+        block = np.asarray(X[rows[some]], float)
+        return block / np.linalg.norm(block, axis=1, keepdims=True) if by_direction else block
+
+    sizes = abs(values(slice(None, None, X.size // 2**22 + 1))).mean(axis=0)
+    sizes = np.maximum(sizes, np.median(sizes[sizes > 0]) if sizes.any() else 1)
+    planes = np.random.default_rng(0).standard_normal((X.shape[1], _N_PROJECTIONS))
+    planes = np.eye(X.shape[1]) if X.shape[1] <= _N_PROJECTIONS else planes / _N_PROJECTIONS**0.5
+
+    def sketch(part: slice) -> np.ndarray:
+        """Give rows a few coordinates in which nearly equal ones are about that share apart."""
+        block = values(part) / sizes
+        lengths = np.sqrt(np.einsum("ij,ij->i", block, block))[:, None] + 1e-300
+        return np.hstack([block @ planes / lengths, np.log(lengths)])
+
+    with serial_blas:
+        tree = KDTree(np.vstack(run_all(sketch, spans(len(rows), 2**18 // X.shape[1] + 1))))
+    reach = {"distance_upper_bound": 5 * tolerance + 1e-6, "eps": 2}
+
+    def distances(firsts: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Measure pairs of places in `rows`. The tree marks a missing one with their number."""
+        found, pairs = np.full(len(others), np.inf), np.flatnonzero(others < len(rows))
+
+        def measure(part: slice) -> None:
+            some = pairs[part]
+            found[some] = relative_distances(values(firsts[some]), values(others[some]))
+
+        run_all(measure, spans(len(pairs), 2**16 // X.shape[1] + 1))
+        return found.round(6) if by_direction else found  # scaling is not exact
+
+    # In the tree's own order, one query finds in the cache what the last one read.
+    every = tree.indices
+    near = tree.query(tree.data[every], _PROBED + 1, workers=thread_count(), **reach)[1]
+    near[near == every[:, None]] = len(rows)
+    has_copies = np.any([distances(every, column) <= tolerance for column in near.T], axis=0)
+
+    def copies_of(first: int) -> dict[int, Match]:
+        k = _SHORTLIST
+        while True:
+            near = tree.query(tree.data[first], k, **reach)[1]
+            found = distances(np.full(k, first), near)
+            if 2 * np.count_nonzero(close := found <= tolerance) <= k:
+                pairs = zip(near[close].tolist(), found[close].tolist(), strict=True)
+                return {i: Match("nearly equal", d) if d else _EQUAL for i, d in pairs if i > first}
+            k *= 4
+
+    order = np.sort(every[has_copies]).tolist()
+    return with_twins(grouped(order, copies_of, lambda *_: None), twins, rows)
