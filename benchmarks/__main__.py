@@ -13,6 +13,7 @@ SUITES = (
     "neighbors",
     "modern",
     "index",
+    "photos",
     "scale",
     "dashboard",
 )

@@ -1,15 +1,24 @@
 """Whether one picture is a copy of another, judged from the whole of both."""
 
+from typing import Any
+
 import numpy as np
 from PIL import Image
 
 from .files import Picture, brightness
 from .grouping import Match
 from .pixels import Errors, errors_between
-from .tones import in_one_tone
+from .tones import in_one_tone, is_drawing
 from .windows import WHOLE, aligned, in_pixels
 
-_FILTERS = [Image.Resampling[name] for name in ("LANCZOS", "BICUBIC", "BILINEAR", "BOX", "NEAREST")]
+_RESIZERS = [
+    lambda image, size, box, how=Image.Resampling[name]: image.resize(size, how, box)
+    for name in ("LANCZOS", "BICUBIC", "BILINEAR", "BOX", "NEAREST")
+] + [  # OpenCV's default, which does not smooth
+    lambda image, size, box: image.transform(
+        size, Image.Transform.EXTENT, box, Image.Resampling.BILINEAR
+    )
+]
 
 
 def compared(
@@ -45,18 +54,21 @@ def compared(
         is_copy = max(errors.worst, errors.worst_colour) <= 2 + 0.7 * first.step**0.5
     else:
         is_copy = _is_noise(errors, first, other, is_resized)
+        # In a page, the errors of all letters are alike, and one other letter stands out.
+        if is_copy and not other.has_palette and errors.worst > 1.7 * (errors.runner_up + 1):
+            is_copy = not is_drawing(a)
     return Match("same picture" if box is WHOLE else "cropped", errors.rms) if is_copy else None
 
 
 def _is_noise(errors: Errors, first: Picture, other: Picture, is_resized: bool) -> bool:
     """Tell whether errors are as small as saving and resizing leave them, and as evenly spread."""
     has_lost_colours = first.has_palette != other.has_palette
-    usual = 3 + 0.7 * max(first.step, other.step) ** 0.5 + 2 * is_resized + 7 * has_lost_colours
+    usual = 3 + 0.9 * max(first.step, other.step) ** 0.5 + 2 * is_resized + 7 * has_lost_colours
     spread = 5 if has_lost_colours else 1  # a palette serves rare colours worst
     return (
         max(errors.usual, errors.usual_colour) <= usual
         and errors.worst <= 3.5 * (spread * errors.usual + 1.5)
-        and errors.worst_colour <= 4.5 * (spread * errors.usual_colour + 2.5)
+        and errors.worst_colour <= 4.5 * (spread * errors.usual_colour + 2)
     )
 
 
@@ -86,8 +98,8 @@ def _resized_like(a: Image.Image, box: np.ndarray, b: Image.Image) -> Image.Imag
     start, stop = max(busiest - 16, 0), min(busiest + 16, b.height)
     band = left, top + start * row, right, min(top + stop * row, bottom)
 
-    def difference(how: Image.Resampling) -> int:
-        gaps = np.asarray(a.resize((b.width, stop - start), how, band))[..., 1] - wanted[start:stop]
-        return abs(np.diff(gaps)).sum()  # of their slopes, as the brightness may differ
+    def difference(resize: Any) -> int:
+        seen = np.asarray(resize(a, (b.width, stop - start), band))[..., 1]
+        return abs(np.diff(seen - wanted[start:stop])).sum()  # slopes, as the brightness may differ
 
-    return a.resize(b.size, min(_FILTERS, key=difference), (left, top, right, bottom))
+    return min(_RESIZERS, key=difference)(a, b.size, (left, top, right, bottom))

@@ -41,7 +41,7 @@ class Picture(NamedTuple):
         """Score how the outlines and mean colours differ. From 1, `other` is no whole copy."""
         a, b = (p.outline.ravel() - np.float32(p.outline.mean()) for p in (self, other))
         is_unedited = self.is_saved_like(other) and abs(self.colour - other.colour).max() < 0.5
-        if is_unedited and abs(a - b).max() > 4:
+        if is_unedited and abs(a - b).max() > 8:
             return 1.0
         floor = 16.0 * a.size  # keeps the noise in a plain colour from counting
         outline = 1 - (a @ b + floor) / np.sqrt((a @ a + floor) * (b @ b + floor))
@@ -68,9 +68,12 @@ def inspect(path: Path) -> Picture:
         # The further frames of a camera's JPEG are previews.
         has_frames = image.format != "MPO" and getattr(image, "is_animated", False)
         is_comparable = not has_frames and not image.mode.startswith(("I", "F"))
-        has_palette, has_exif = image.mode == "P", ExifTags.IFD.Exif in exif
+        has_palette, has_exif = (
+            image.mode == "P" or image.format == "GIF",
+            ExifTags.IFD.Exif in exif,
+        )
         saving = path if is_lossy else (step, turn if step else 0, has_palette)
-        small = _upright(image, OUTLINE).resize((OUTLINE, OUTLINE), Image.Resampling.BILINEAR)
+        small = _upright(image, 2 * OUTLINE).resize((OUTLINE, OUTLINE), Image.Resampling.BILINEAR)
         digest, n_bytes = file_fingerprint(path), path.stat().st_size
     colours = np.asarray(small)[..., :3].reshape(-1, 3).T.astype(np.float32, order="C")
     plane = brightness(small)

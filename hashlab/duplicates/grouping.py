@@ -21,24 +21,29 @@ Groups = dict[int, dict[int, Match]]
 
 def grouped(
     order: Sequence[int],
-    copies_of: Callable[[int], dict[int, Match]],
+    copies_of: Callable[[int, bool], dict[int, Match] | None],
     compare: Callable[[int, int], Match | None],
     at_once: int = 1,
+    sizes: Sequence[Any] = (),
 ) -> Groups:
     """Let each item that is no copy itself take its copies, the best item first.
 
-    A copy of two items goes to the closer one. If a copy has a group already, as an enlarged crop
-    may, it is taken only if ``compare(item, member)`` matches each member too. `at_once`
-    items look for their copies side by side.
+    A copy of two items goes to the closer one, unless their `sizes` differ. If a copy has a group
+    already, as an enlarged crop may, it is taken only if ``compare(item, member)`` matches each
+    member too.
+
+    `at_once` items call ``copies_of(item, True)`` side by side. One that has a crowd of copies may
+    return None, as the others are likely among them. It is asked again in its turn, with False.
     """
     groups: Groups = {}
     first_of: dict[int, int] = {}
 
     def take(first: int, copy: int, match: Match) -> None:
-        if copy in first_of:
-            if groups[first_of[copy]][copy].distance <= match.distance:
+        if (holder := first_of.get(copy)) is not None:
+            is_peer = not sizes or sizes[first] == sizes[holder]
+            if not is_peer or groups[holder][copy].distance <= match.distance:
                 return
-            del groups[first_of[copy]][copy]
+            del groups[holder][copy]
         taken = {copy: match}
         for member in groups.get(copy, ()):
             if not (found := compare(first, member)):
@@ -51,9 +56,12 @@ def grouped(
     with tqdm(desc="Comparing", total=len(order), unit="item", delay=1, leave=False) as bar:
         for part in spans(len(order), at_once):
             free = [item for item in order[part] if item not in first_of]
-            for first, copies in zip(free, run_all(copies_of, free), strict=True):
-                for copy, match in () if first in first_of else copies.items():
-                    take(first, copy, match)
+            found = run_all(lambda item: copies_of(item, True), free)
+            for first, copies in zip(free, found, strict=True):
+                if first not in first_of:
+                    copies = copies_of(first, False) if copies is None else copies
+                    for copy, match in (copies or {}).items():
+                        take(first, copy, match)
             bar.update(part.stop - part.start)
     return {first: copies for first, copies in groups.items() if copies}
 

@@ -1,8 +1,9 @@
 """Groups of copies among picture files. Codes propose candidates, and the pixels decide."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -21,10 +22,16 @@ from .grouping import Groups, Match, grouped, twins_among, with_twins
 from .windows import BOXES, WHOLE, signatures, start_of_crop, window_signatures
 
 _IDENTICAL = Match("identical file", 0.0)
-_N_BITS, _SHORTLIST = 128, 256
+_N_BITS = 128
+# How many codes are fetched for the whole picture, and for each of its windows.
+_SHORTLIST, _A_WINDOW = 256, 4
+_CROWD, _AT_ONCE = 12, 32
 # A picture's search ends after so many look-alikes, or supposed crops, have proved different.
-_MOST_LOOKALIKES, _MOST_FALSE_CROPS = 32, 6
+_MOST_LOOKALIKES, _MOST_FALSE_CROPS = 64, 6
 _DECODED_BYTES = 2**29
+
+# A row, and the box in which its outline fits, if there is one.
+Candidate = tuple[int, np.ndarray | None]
 
 
 def inspect_all(paths: Sequence[Path]) -> dict[int, Picture]:
@@ -67,7 +74,8 @@ def picture_groups(pictures: dict[int, Picture], tolerance: float) -> Groups:
         return twins
     with serial_blas:
         search = _Search([pictures[row] for row in rows], tolerance)
-        groups = grouped(range(len(rows)), search.copies_of, search.compare, 4 * thread_count())
+        sizes = [pictures[row].size for row in rows]
+        groups = grouped(range(len(rows)), search.copies_of, search.compare, _AT_ONCE, sizes)
     return with_twins(groups, twins, rows)
 
 
@@ -84,31 +92,41 @@ class _Search:
         self.index = HammingIndex(pack(self.signatures @ self.planes > 0))
         self.decoded = Memo(_DECODED_BYTES, size_of=lambda image: 4 * image.width * image.height)
 
-    def copies_of(self, first: int) -> dict[int, Match]:
+    def copies_of(self, first: int, in_passing: bool) -> dict[int, Match] | None:
+        """Return a picture's copies, or None if it is asked `in_passing` and has a crowd."""
         windows = window_signatures(self.outlines[first])
-        codes, copies, tried, k = pack(windows @ self.planes > 0), dict[int, Match](), {first}, 1
+        codes, copies, reach = pack(windows @ self.planes > 0), dict[int, Match](), 1
+        least = 0.85 * windows[0] @ windows[0]  # a plain colour's signature is zero
+
+        def look() -> Iterator[tuple[int, Match]]:
+            at_once = 1 if in_passing else 4 * thread_count()
+            rows = self._nearest(codes[:1], _SHORTLIST * reach, {first, *copies})
+            lookalikes = self._lookalikes(first, rows[self.signatures[rows] @ windows[0] >= least])
+            yield from self._matches(first, lookalikes, _MOST_LOOKALIKES, at_once)
+            rows = self._nearest(codes, _A_WINDOW * reach, {first, *copies})
+            crops = self._crops(first, rows, windows)
+            yield from self._matches(first, crops, _MOST_FALSE_CROPS, at_once)
+
         while True:
             before = len(copies)
-            whole = self._nearest(codes[:1], _SHORTLIST * k, tried)
-            whole = whole[self.signatures[whole] @ windows[0] > 0.85 * np.vdot(*[windows[0]] * 2)]
-            copies |= self._matches(first, self._lookalikes(first, whole), _MOST_LOOKALIKES)
-            parts = self._nearest(codes, 4 * k, tried | set(copies))
-            copies |= self._matches(first, self._crops(first, parts, windows), _MOST_FALSE_CROPS)
-            # So many copies may have filled the shortlists.
-            if len(copies) - before < 3 * k or 3 * k >= len(self.pictures):
+            for row, match in look():
+                copies[row] = match
+                if in_passing and len(copies) > _CROWD:
+                    return None
+            if len(copies) - before < _A_WINDOW * reach:  # more may have filled a shortlist
                 return copies
-            tried, k = tried | set(copies), 4 * k
+            reach *= 4
 
-    def compare(self, first: int, member: int) -> Match | None:
-        rows, windows = np.array([member]), window_signatures(self.outlines[first])
-        found = self._matches(first, [(member, WHOLE)], 1)
-        return (found or self._matches(first, self._crops(first, rows, windows), 1)).get(member)
+    def compare(self, first: int, other: int) -> Match | None:
+        """Tell how one picture is a copy of another, whole or cropped."""
+        crop = self._crops(first, np.array([other]), window_signatures(self.outlines[first]))
+        return dict(self._matches(first, [(other, WHOLE), *crop], 2, 1)).get(other)
 
     def _nearest(self, codes: np.ndarray, k: int, but: set[int]) -> np.ndarray:
         rows = np.unique(self.index.search(codes, min(k, len(self.index)))[1])
         return np.array([row for row in rows.tolist() if row not in but], int)
 
-    def _lookalikes(self, first: int, rows: np.ndarray) -> list[tuple[int, np.ndarray]]:
+    def _lookalikes(self, first: int, rows: np.ndarray) -> list[Candidate]:
         """Return those of the rows that may show all of a picture, the most alike first."""
         own, unlike = self.pictures[first], {}
         for row in rows.tolist():
@@ -119,32 +137,37 @@ class _Search:
                 unlike[row] = own.unlikeness(other)
         return [(row, WHOLE) for row in sorted(unlike, key=unlike.__getitem__) if unlike[row] < 1]
 
-    def _crops(
-        self, first: int, rows: np.ndarray, windows: np.ndarray
-    ) -> Iterable[tuple[int, np.ndarray | None]]:
+    def _crops(self, first: int, rows: np.ndarray, windows: np.ndarray) -> Iterator[Candidate]:
         """Yield those of the rows that may show a part of a picture, each with its box."""
         cosines, own = self.signatures[rows] @ windows.T, self.pictures[first]
         best, boxes = cosines.max(axis=1), cosines.argmax(axis=1)
-        # Most of those that fit the whole picture best are look-alikes, so they come last.
-        for place in np.lexsort((-best, boxes == 0)):
+        shapes = np.array([np.divide(*self.pictures[row].size) for row in rows])
+        # Those that fit the whole picture best and have its shape are mostly look-alikes.
+        is_whole = (boxes == 0) & (abs(shapes / np.divide(*own.size) - 1) < 0.002)
+        for place in np.lexsort((-best, is_whole)):
             other = self.pictures[rows[place]]
             if best[place] > 0.75 and (boxes[place] or other.size != own.size):
                 yield int(rows[place]), start_of_crop(own, other, BOXES[boxes[place]])
 
     def _matches(
-        self, first: int, candidates: Iterable[tuple[int, np.ndarray | None]], patience: int
-    ) -> dict[int, Match]:
-        matches = {}
-        for row, box in candidates:
-            match = None
-            with suppress(UnreadableImageError):  # a file that is damaged past its outline
-                if box is not None:
-                    match = compared(*self._opened(first), *self._opened(row), box)
-            if match and match.distance <= self.tolerance:
-                matches[row] = match
-            elif not (patience := patience - 1):
-                break
-        return matches
+        self, first: int, candidates: Iterable[Candidate], patience: int, at_once: int
+    ) -> Iterator[tuple[int, Match]]:
+        """Yield the candidates that are copies, until `patience` of them were not."""
+
+        def check(candidate: Candidate) -> Match | None:
+            row, box = candidate
+            if box is not None:
+                with suppress(UnreadableImageError):  # the file has changed meanwhile
+                    return compared(*self._opened(first), *self._opened(row), box)
+            return None
+
+        waiting = iter(candidates)
+        while some := list(islice(waiting, at_once)):
+            for (row, _), match in zip(some, run_all(check, some), strict=True):
+                if match and match.distance <= self.tolerance:
+                    yield row, match
+                elif not (patience := patience - 1):
+                    return
 
     def _opened(self, row: int) -> tuple[Picture, Image.Image]:
         return self.pictures[row], self.decoded.get(row, lambda: pixels_of(self.pictures[row]))

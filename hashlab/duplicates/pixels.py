@@ -11,7 +11,7 @@ from PIL import Image
 
 from .._runtime.jit import inlined, kernel
 
-_CELL = 4
+_CELL, _FEW = 4, 12
 
 
 class Errors(NamedTuple):
@@ -19,6 +19,7 @@ class Errors(NamedTuple):
 
     usual: float  # the upper quartile of the cells that have contrast
     worst: float
+    runner_up: float  # the worst but for a few cells, as many as a letter covers
     usual_colour: float
     worst_colour: float
     rms: float  # of all values, as a share of their range
@@ -35,8 +36,10 @@ def errors_between(first: Image.Image, other: Image.Image) -> Errors:
     active = errors[:, contrast >= min(24, contrast.max() / 2)]
     quartile = 3 * active.shape[1] // 4
     usual, worst = np.partition(active, quartile)[:, quartile].tolist(), errors.max(axis=1).tolist()
+    few = min(_FEW, errors.shape[1] // 16) + 1
+    runner_up = float(np.partition(errors[0], -few)[-few])
     rms = (squares / a[..., :3].size) ** 0.5 / 255
-    return Errors(usual[0], worst[0], usual[1], worst[1], rms)
+    return Errors(usual[0], worst[0], runner_up, usual[1], worst[1], rms)
 
 
 def _halved(image: Image.Image) -> np.ndarray:
@@ -74,13 +77,15 @@ def _pixel(values: np.ndarray, y: int, x: int) -> Any:
 
 @kernel
 def _measure(a: np.ndarray, b: np.ndarray, cells: np.ndarray) -> int:
-    """Fill in each cell's largest error in brightness or opacity, its mean error in colour, and its
-    lowest and highest brightness and contrast of colour. Return the sum of all squared errors.
+    """Fill in the cells, and return the sum of all squared errors.
+
+    A cell has five values: the largest error in brightness or opacity, the mean error in colour,
+    the lowest and the highest brightness, and the most vivid colour.
     """
     (height, width, _), squares = a.shape, 0
     for i in range(cells.shape[1]):
         for j in range(cells.shape[2]):
-            worst = blue = red = count = high = vivid = 0
+            worst = blue = red = high = vivid = 0
             low = 255 * 256
             for y in range(_CELL * i, min(_CELL * (i + 1), height)):
                 for x in range(_CELL * j, min(_CELL * (j + 1), width)):
@@ -91,10 +96,13 @@ def _measure(a: np.ndarray, b: np.ndarray, cells: np.ndarray) -> int:
                     luma += 128 * (255 - opacity)
                     worst = max(worst, 256 * abs(opacity - other[3]))
                     worst, low, high = max(worst, abs(error)), min(low, luma), max(high, luma)
-                    blue, red, count = blue + 256 * du - error, red + 256 * dr - error, count + 1
+                    blue, red = blue + 256 * du - error, red + 256 * dr - error
                     vivid = max(vivid, abs(r - g), abs(u - g))
                     squares += dr * dr + dg * dg + du * du
-            cells[0, i, j], cells[1, i, j] = worst / 256, max(abs(blue), abs(red)) / (256 * count)
+            cells[0, i, j], cells[1, i, j] = (
+                worst / 256,
+                max(abs(blue), abs(red)) / (256 * _CELL**2),
+            )
             cells[2, i, j], cells[3, i, j], cells[4, i, j] = low / 256, high / 256, vivid
     return squares
 

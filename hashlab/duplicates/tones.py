@@ -17,11 +17,9 @@ def in_one_tone(
     Returns None if `first` has lost highlights that `other`, which `is_as_large`, still has.
     """
     x, y = _sample(first), _sample(other)
-    levels = np.sort(np.bincount((x @ _LUMAS[0]).astype(int) // 8, minlength=32))
     if np.ptp(x @ _LUMAS[0]) < 24:  # a plain colour is nothing but its tone
         return first, other
-    # A few flat colours could be bent into those of another drawing, so they only get a gain.
-    is_flat = levels[-3:].sum() > 0.8 * len(x)
+    is_flat = is_drawing(first)  # its colours could be bent into another's, so they get only a gain
     if _is_grey(y) and not _is_grey(x):
         weights = _LUMAS[(x @ _LUMAS.T - y[:, :1]).std(axis=0).argmin()]
         first = first.convert("L", (*weights, 0)).convert("RGB")
@@ -33,19 +31,27 @@ def in_one_tone(
     curve = _curve(dark, bright, _CURVES[:, : 1 if is_flat else 3])
     shifts = (curve.clip(0, 255) - _LEVELS)[dark]
     gaps = bright - dark.astype(float)
+    # A curve also fits noise a little, so it must explain much, or else a change of the mean.
     explains = np.mean((gaps - shifts) ** 2) < 0.8 * np.mean(gaps**2) and abs(shifts).max() > 2
+    explains |= gaps.mean() > 1.5
     if not explains or (abs(shifts) > 50 + 0.7 * dark).any():
         return first, other
     table = curve.round().clip(0, 255).astype(int).tolist() * 3
     if is_darker:
         return first.point(table), other
-    is_burnt = np.mean((curve[dark] > 265) & (dark < 250)) > 0.002
+    is_burnt = np.mean((curve[dark] > 265) & (dark < 235)) > 0.002
     return None if is_burnt and is_as_large else (first, other.point(table))
+
+
+def is_drawing(image: Image.Image) -> bool:
+    """Tell a page, a screen or an icon from a photo: a few flat tones cover most of it."""
+    counts = np.sort(np.bincount((_sample(image) @ _LUMAS[0]).astype(int) // 8))
+    return counts[-3:].sum() > 0.8 * counts.sum()
 
 
 def _sample(image: Image.Image) -> np.ndarray:
     size = min(image.width, 96), min(image.height, 96)
-    return np.asarray(image.resize(size, Image.Resampling.NEAREST)).reshape(-1, 3)
+    return np.asarray(image.resize(size, Image.Resampling.NEAREST))[..., :3].reshape(-1, 3)
 
 
 def _is_grey(sample: np.ndarray) -> bool:

@@ -81,7 +81,7 @@ def vector_groups(
     near[near == every[:, None]] = len(rows)
     has_copies = np.any([distances(every, column) <= tolerance for column in near.T], axis=0)
 
-    def copies_of(first: int) -> dict[int, Match]:
+    def copies_of(first: int, _: bool) -> dict[int, Match]:
         k = _SHORTLIST
         while True:
             near = tree.query(tree.data[first], k, **reach)[1]

@@ -5,7 +5,6 @@ import oracles
 import pytest
 
 import hashlab as hl
-from hashlab.data import cnn
 from hashlab.data.gist import gist
 
 
@@ -41,9 +40,9 @@ def test_pixels_of_mixed_sizes(rng):
 
 
 def test_missing_extra_says_what_to_install(monkeypatch):
-    monkeypatch.setattr(cnn, "find_spec", lambda name: None)
+    monkeypatch.setattr("hashlab._runtime.extras.find_spec", lambda name: None)
     with pytest.raises(ImportError, match=r"\[cnn\]"):
-        hl.describe(np.zeros((1, 8, 8), np.uint8), "dinov2-small")
+        hl.describe(np.zeros((1, 8, 8), np.uint8), "vgg16-fc7")
 
 
 @pytest.mark.skipif(not find_spec("timm"), reason="needs the cnn extra")
@@ -61,7 +60,7 @@ def test_timm_model_gets_normalised_rgb(monkeypatch, rng):
     assert np.allclose(ours, expected, atol=1e-3)
 
 
-@pytest.mark.parametrize("name", ["sift", "gist@30", "pixels@9999"])
+@pytest.mark.parametrize("name", ["sift", "gist@30", "pixels@9999", "dinov2-small@100"])
 def test_unknown_settings_are_quoted(name):
     with pytest.raises(ValueError, match=name):
         hl.describe(np.zeros((1, 8, 8), np.uint8), name)

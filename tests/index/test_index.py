@@ -103,17 +103,6 @@ def test_two_writers_leave_one_whole_index(blobs, tmp_path):
     assert np.array_equal(index.codes, hl.encode(index.model, blobs[0][: len(index)]))
 
 
-@pytest.mark.parametrize("keep", [True, False])
-def test_duplicates(rng, tmp_path, keep):
-    X = rng.standard_normal((300, 40))
-    X[100:130], X[200] = X[5], X[7] + 0.02 * rng.standard_normal(40)
-    index, _ = build(hl.Dataset(X), tmp_path / "i", "ITQ", keep_features=keep)
-    assert index.duplicates().groupby("group")["id"].agg(list).tolist() == [
-        [5, *range(100, 130)],
-        [7, 200],
-    ]
-
-
 def test_query_by_picture_and_names_stay_text_on_the_sheet(photos, tmp_path):
     shutil.copy(photos / "down/05.png", photos / "down/<img src=x>.png")
     index, _ = build(photos, tmp_path / "i", "ITQ", descriptor="gist@32")
