@@ -22,12 +22,11 @@ MODULES = {
 }
 
 
-def test_pip_and_conda_ask_for_the_same():
+def test_the_set_ups_ask_for_one_python():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    pip = {*project["dependencies"], *project["optional-dependencies"]["notebook"]}
-    pip = {line for line in pip if ";" not in line}  # conda finds each platform's builds itself
-    conda = set(re.findall(r"- (?:python-)?(\S+>=\S+)", (ROOT / "environment.yml").read_text()))
-    assert conda == pip | {f"python{project['requires-python']}"}
+    version = (ROOT / ".python-version").read_text().strip()
+    assert project["requires-python"] == f">={version}"
+    assert f"- python={version}\n" in (ROOT / "environment.yml").read_text()
 
 
 def imported_by(module):

@@ -94,7 +94,8 @@ class _Describer(pickle.Pickler):
         # An installed hasher may be edited all the same.
         if isinstance(value, type) and hasattr(value, "_project"):
             self._with_hashers.add(value.__module__.partition(".")[0])
-        members = vars(value).items()
+        # The function that gives a class's annotations holds the class's whole namespace.
+        members = [(n, m) for n, m in vars(value).items() if not n.startswith("__annotate")]
         own = {
             n: m for n, m in members if type(m) is FunctionType or not n.startswith(("__", "_abc"))
         }

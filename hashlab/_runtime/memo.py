@@ -3,14 +3,12 @@
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from threading import Condition
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from cachetools import LRUCache
 
 from .threads import PATIENCE_SECONDS, checkpoint
-
-Result = TypeVar("Result")
 
 
 def size_of(value: Any) -> int:
@@ -41,7 +39,7 @@ class Memo:
         with self._changed:
             return self._values.get(key)
 
-    def get(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+    def get[Result](self, key: Hashable, compute: Callable[[], Result]) -> Result:
         """Return the value, computing it if it is not known."""
         with self._changed:
             while not self._changed.wait_for(lambda: key not in self._running, PATIENCE_SECONDS):

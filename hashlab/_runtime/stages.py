@@ -6,15 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from numba.core import event
 
 from .fingerprints import fingerprint
 from .memo import Memo
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 _active: ContextVar[Memo | None] = ContextVar("stage_cache", default=None)
 # The seconds that this thread's reused stages had taken, less those that were `untimed`.
@@ -56,7 +53,9 @@ class StageCache:
         return type(self), (self._memo.limit,)  # another process starts with an empty one
 
 
-def stage(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def stage[**Arguments, Result](
+    function: Callable[Arguments, Result],
+) -> Callable[Arguments, Result]:
     """Mark a pure function of arrays and plain values as one that a `StageCache` may remember."""
 
     @wraps(function)
@@ -81,7 +80,9 @@ def untimed() -> Iterator[None]:
         _spared.set(_spared.get() - (time.perf_counter() - start))
 
 
-def timed(function: Callable[..., Result], *args: Any, **kwargs: Any) -> tuple[Result, float]:
+def timed[Result](
+    function: Callable[..., Result], *args: Any, **kwargs: Any
+) -> tuple[Result, float]:
     """Return a call's result, and the seconds that it takes with no stage reused or compiled."""
     compiling, start = [0.0], time.perf_counter() + _spared.get()
     with event.install_timer("numba:compiler_lock", compiling.append):

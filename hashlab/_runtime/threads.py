@@ -11,14 +11,11 @@ from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
 from threading import Event, Lock
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import OpenBLASController, ThreadpoolController, threadpool_limits
 
 from .checks import check_integer
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 # How long a waiting thread goes between checkpoints.
 PATIENCE_SECONDS = 0.1
@@ -88,7 +85,9 @@ def spans(length: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
-def run_all(function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+def run_all[Task, Result](
+    function: Callable[[Task], Result], tasks: Sequence[Task]
+) -> list[Result]:
     """Apply `function` to every task on the pool, and return the results in order.
 
     The caller works too, so calls can nest and never wait for a busy pool. An error or Ctrl-C

@@ -70,8 +70,8 @@ class Dataset:
     feature_names: tuple[str, ...] = ()
     origin: Origin = field(default_factory=Origin)
     numbered: bool = False
-    train: "Dataset | None" = None
-    _query_set: "Dataset | None" = None  # the queries with their labels, images and ids
+    train: Dataset | None = None
+    _query_set: Dataset | None = None  # the queries with their labels, images and ids
 
     def __post_init__(self) -> None:
         if hasattr(self.features, "toarray"):
@@ -112,7 +112,7 @@ class Dataset:
         """Whether the features come from a descriptor, or are yet to."""
         return self.descriptor is not None or not self.features.shape[1]
 
-    def take(self, rows: Any) -> "Dataset":
+    def take(self, rows: Any) -> Dataset:
         """Return the items at the given row numbers, or in a slice."""
         return replace(
             self,
@@ -122,7 +122,7 @@ class Dataset:
             ids=self.ids[rows],
         )
 
-    def with_columns(self, titles: Sequence[str]) -> "Dataset":
+    def with_columns(self, titles: Sequence[str]) -> Dataset:
         """Return the items with these of their titled columns, in this order."""
         if tuple(titles) == self.feature_names:
             return self
@@ -130,12 +130,12 @@ class Dataset:
         features = self.features[:, [place[title] for title in titles]]
         return replace(self, features=features, feature_names=tuple(titles))
 
-    def own_parts(self) -> dict[str, "Dataset"]:
+    def own_parts(self) -> dict[str, Dataset]:
         """Return those of its "queries" and "train" that the data set brings."""
         parts = {"queries": self._query_set, "train": self.train}
         return {name: part for name, part in parts.items() if part is not None}
 
-    def throughout(self, change: Callable[["Dataset"], "Dataset"]) -> "Dataset":
+    def throughout(self, change: Callable[[Dataset], Dataset]) -> Dataset:
         """Return the items and their own parts, each after the same change."""
         changed: Any = {name: change(part) for name, part in self.own_parts().items()}
         return replace(change(self), **changed)
@@ -184,7 +184,7 @@ class Dataset:
             "standardize=True)."
         )
 
-    def giving(self, role: str, values: np.ndarray, place: str) -> "Dataset":
+    def giving(self, role: str, values: np.ndarray, place: str) -> Dataset:
         """Return the items with the labels or the ids (`role`) that were found at some place."""
         if role == "label" and values.dtype == object and values.ndim == 1:
             # An accent can be stored in two ways, which would make two classes.
@@ -194,7 +194,7 @@ class Dataset:
         displaced = before if before.startswith(("column", "array")) else ""
         return replace(self, **changed).noting(displaced, **{role: place})
 
-    def noting(self, left_out: str = "", **notes: Any) -> "Dataset":
+    def noting(self, left_out: str = "", **notes: Any) -> Dataset:
         """Return the items with more of their `origin` filled in."""
         left_out = ", ".join(filter(None, [self.origin.left_out, left_out]))
         return replace(self, origin=self.origin._replace(left_out=left_out, **notes))

@@ -39,7 +39,7 @@ class Descriptor:
     revision: int = REVISION
 
     @classmethod
-    def parse(cls, text: str, images: Any = None) -> "Descriptor":
+    def parse(cls, text: str, images: Any = None) -> Descriptor:
         """Read "NAME" or "NAME@SIZE". Small square arrays of `images` keep their own size."""
         match = _SPEC.fullmatch(text if str(text).startswith("timm:") else str(text).lower())
         if match is None:

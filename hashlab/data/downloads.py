@@ -1,7 +1,6 @@
 """Downloads that are whole and checked, or not there at all."""
 
 import gzip
-import shutil
 import tarfile
 import zlib
 from collections.abc import Sequence
@@ -44,21 +43,9 @@ def fetch_archive(remote: Remote, destination: Path, download: bool = True) -> N
         (root := Path(staging).resolve() / "contents").mkdir()
         try:
             with tarfile.open(archive) as contents:
-                _unpack_files(contents, root)
+                contents.extractall(root, filter="data")
                 contents.fileobj.read(-1)  # type: ignore[union-attr]  # reaches gzip's CRC
         except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise ValueError(f"{archive} is damaged ({error}); delete it and try again.") from None
         entries = list(root.iterdir())
         (entries[0] if len(entries) == 1 and entries[0].is_dir() else root).replace(destination)
-
-
-def _unpack_files(contents: tarfile.TarFile, root: Path) -> None:
-    """Unpack plain files only. Python before 3.11.4, as in Debian 12, has no safe `extractall`."""
-    for member in contents:
-        target = (root / member.name).resolve()
-        if not target.is_relative_to(root) or not (member.isfile() or member.isdir()):
-            raise tarfile.TarError(f"{member.name!r} is a link, or lies outside its folder")
-        if source := contents.extractfile(member):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with source, target.open("wb") as file:
-                shutil.copyfileobj(source, file)

@@ -103,7 +103,7 @@ def on_one_scale(image: Image.Image, stretch: bool = False) -> Image.Image:
         values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
         if not stretch:
             return Image.fromarray(values * 255 if image.mode == "F" else values / 257)
-        values -= min(values.min(), 0)
+        values -= values.min(initial=0)
         image = Image.fromarray(np.round(values * (255 / (values.max() or 1))).astype(np.uint8))
     mode = "RGBA" if image.has_transparency_data else "RGB"
     return image if image.mode == mode else image.convert(mode)

@@ -33,11 +33,11 @@ class Picture(NamedTuple):
     colour: np.ndarray  # its mean red, green and blue
     is_grey: bool
 
-    def is_saved_like(self, other: "Picture") -> bool:
+    def is_saved_like(self, other: Picture) -> bool:
         """Tell whether equal content would give both files the same pixels."""
         return self.size == other.size and self.saving == other.saving
 
-    def unlikeness(self, other: "Picture") -> float:
+    def unlikeness(self, other: Picture) -> float:
         """Score how the outlines and mean colours differ. From 1, `other` is no whole copy."""
         a, b = (p.outline.ravel() - np.float32(p.outline.mean()) for p in (self, other))
         is_unedited = self.is_saved_like(other) and abs(self.colour - other.colour).max() < 0.5

@@ -46,7 +46,7 @@ def in_one_tone(
 def is_drawing(image: Image.Image) -> bool:
     """Tell a page, a screen or an icon from a photo: a few flat tones cover most of it."""
     counts = np.sort(np.bincount((_sample(image) @ _LUMAS[0]).astype(int) // 8))
-    return counts[-3:].sum() > 0.8 * counts.sum()
+    return bool(counts[-3:].sum() > 0.8 * counts.sum())
 
 
 def _sample(image: Image.Image) -> np.ndarray:
@@ -55,7 +55,7 @@ def _sample(image: Image.Image) -> np.ndarray:
 
 
 def _is_grey(sample: np.ndarray) -> bool:
-    return abs(np.diff(sample.T.astype(np.int16, order="C"), axis=0)).max() <= 2
+    return bool(abs(np.diff(sample.T.astype(np.int16, order="C"), axis=0)).max() <= 2)
 
 
 def _curve(dark: np.ndarray, bright: np.ndarray, curves: np.ndarray) -> np.ndarray:

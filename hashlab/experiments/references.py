@@ -117,8 +117,8 @@ class Classifier(Reference):
     def _fit(self, X: np.ndarray, y: Any, rng: np.random.Generator) -> None:
         X, Y = with_label_matrix(X, y)
         self.several_ = bool(Y.sum(axis=1).max() > 1)
-        # The penalty is that of C = 1 for features with a mean variance of 1.
-        regression, planes = LogisticRegression(C=X.shape[1], max_iter=300), []
+        # The penalty is that of alpha = 1 for features with a mean variance of 1.
+        regression, planes = LogisticRegression(alpha=1 / X.shape[1], max_iter=300), []
         for target in Y.T if self.several_ else [Y.argmax(axis=1)]:
             if target.min() == target.max():  # every item has this label
                 planes.append(np.r_[np.zeros(X.shape[1]), 30][None])

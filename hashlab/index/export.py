@@ -106,7 +106,7 @@ def _write_pgvector(index: Index, file: IO[bytes]) -> None:
     for rows in spans(len(index), 2**16):
         ids = (str(id).translate(_COPY_ESCAPES) for id in index.ids[rows])
         bits = to_bit_strings(index.codes[rows], index.n_bits)
-        file.write("".join(map("{}\t{}\n".format, ids, bits)).encode())
+        file.write("".join(map("{}\t{}\n".format, ids, bits, strict=True)).encode())
 
 
 WRITERS: dict[str, Callable[[Index, IO[bytes]], None]] = {

@@ -3,7 +3,7 @@
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable
 from dataclasses import KW_ONLY, Field, dataclass, field, fields
-from typing import Any, ClassVar, Self, TypeVar, dataclass_transform, get_origin
+from typing import Any, ClassVar, Self, dataclass_transform, get_origin
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,7 +29,6 @@ from ..parts.features import (
 from ..parts.products import product
 
 Seed = int | np.random.RandomState | np.random.Generator | None
-Class = TypeVar("Class", bound=type)
 
 
 # Base embeddings hold several n_base x n_base matrices.
@@ -47,7 +46,7 @@ def checked(default: Any, check: Any, *limits: Any, unless: Any = (), **more: An
 
 
 @dataclass_transform(eq_default=False)
-def estimator(cls: Class) -> Class:
+def estimator[Class: type](cls: Class) -> Class:
     """Give a class scikit-learn's kind of constructor, from its and its parents' annotations.
 
     All parameters but the first are given by name. One that gets a new default keeps its limits.

@@ -92,7 +92,7 @@ class Relevance:
                 f"{_as_array(query_labels)[0]!r} and {_as_array(labels)[0]!r}."
             )
 
-    def with_neighbors(self, neighbors: np.ndarray | None) -> "Relevance":
+    def with_neighbors(self, neighbors: np.ndarray | None) -> Relevance:
         """Return the same relevance, with other true neighbours or none."""
         other = copy.copy(self)
         other.neighbors = None if neighbors is None else np.ascontiguousarray(neighbors)

@@ -23,7 +23,7 @@ class Space(NamedTuple):
     weight: np.ndarray
 
     @classmethod
-    def of(cls, metric: str, n_features: int, scaler: Any = None) -> "Space":
+    def of(cls, metric: str, n_features: int, scaler: Any = None) -> Space:
         """Return the space of a metric, with the columns of a fitted `StandardScaler` if given."""
         if scaler is None:
             return cls(metric == "cosine", np.zeros(n_features), np.ones(n_features))

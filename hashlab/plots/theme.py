@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable
 from functools import update_wrapper
 from html import escape
-from typing import Any, Generic, ParamSpec
+from typing import Any, ParamSpec
 
 import plotly.graph_objects as go
 
@@ -142,7 +142,7 @@ def layout(x: Spec, y: Spec, **more: Any) -> Spec:
     } | more
 
 
-class figure(Generic[Arguments]):
+class figure[**Arguments]:
     """Turn a function that builds a plain dict into one that returns a Figure.
 
     The dict stays available as ``.spec``: live views use it, as validating costs many milliseconds.

@@ -108,7 +108,7 @@ def test_a_transformer_with_bits_alone_ranks_by_hamming_distance(rng):
     model = make_pipeline(Binarizer()).fit(X)
     index = hl.HammingIndex(codes := hl.encode(model, X))
     found = index.search(hl.project(model, X), distance="asymmetric")
-    assert all(map(np.array_equal, found, index.search(codes)))
+    assert all(map(np.array_equal, found, index.search(codes), strict=True))
 
 
 @pytest.mark.parametrize("features", ["", "+avx2"])

@@ -82,8 +82,7 @@ def archive(*names):
 
 
 @pytest.mark.parametrize("top", ["", "top/"])
-def test_archive_with_or_without_a_top_folder(top, server, tmp_path, monkeypatch):
-    monkeypatch.delattr(tarfile.TarFile, "extractall")  # it has no filter in Python 3.11.2
+def test_archive_with_or_without_a_top_folder(top, server, tmp_path):
     server.body = archive(f"{top}train/a", f"{top}test/b")
     fetch_archive(Remote("set.tar.gz", [server.url], None), tmp_path / "set")
     assert (tmp_path / "set/test/b").read_bytes() == CONTENT

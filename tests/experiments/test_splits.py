@@ -110,7 +110,7 @@ def test_a_label_matrix_is_scored_summarised_and_learnt_from(tagged):
     assert "relevant: a shared label" in split.protocol
     shared = split.queries.labels @ split.database.labels.T > 0
     closeness = -np.linalg.norm(split.queries.features[:, None] - split.database.features, axis=2)
-    expected = np.mean([*map(average_precision_score, shared, closeness)])
+    expected = np.mean([*map(average_precision_score, shared, closeness, strict=True)])
     assert split.score_exact().map == pytest.approx(expected)
     assert split.fit(ClassMeans()).seen_ == (540, (540, 20))
     plain, taught = hl.sweep(split, ["IMH", "IMH-supervised"], n_bits=32, n_base=100)["map"]

@@ -46,7 +46,7 @@ class Choices:
         """Return the choices that were made, by name."""
         return {name: value for name, value in vars(self).items() if value not in (None, ())}
 
-    def over(self, earlier: dict[str, Any]) -> "Choices":
+    def over(self, earlier: dict[str, Any]) -> Choices:
         """Fill the gaps with earlier choices. An empty text takes an earlier one back."""
         merged = earlier | self.given()
         kept = {name: value for name, value in merged.items() if value not in ("", ("",))}

@@ -50,7 +50,7 @@ def read_json_lines(path: Path) -> pd.DataFrame:
             for number, line in enumerate(file, 1):
                 try:
                     json.dumps({**json.loads(line.strip() or "{}")}, allow_nan=False)
-                except (ValueError, TypeError):
+                except ValueError, TypeError:
                     raise ValueError(
                         f"{path}, line {number}: expected one JSON object, with finite numbers."
                     ) from None

@@ -136,7 +136,7 @@ def _digits(match: re.Match[str]) -> str:
 
 def _finite(features: np.ndarray, table: pd.DataFrame, path: Path) -> np.ndarray:
     if (bad := ~np.isfinite(features)).any():
-        row, j = np.unravel_index(bad.argmax(), bad.shape)
+        row, j = divmod(int(bad.argmax()), bad.shape[1])
         cell, j = (table.iat[row, j], j) if table.shape == bad.shape else (features[row, j], 0)
         marks = " with a decimal comma, as elsewhere" * (table.attrs.get("decimal") == ",")
         raise ValueError(

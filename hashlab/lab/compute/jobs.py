@@ -9,7 +9,7 @@ from contextlib import suppress
 from contextvars import Context
 from functools import partial
 from threading import Condition, main_thread
-from typing import Any, TypeVar
+from typing import Any
 
 import param
 
@@ -17,7 +17,6 @@ from ..._runtime.threads import Abandoned, abandoned, checkpoint
 
 # Idle work waits out the gaps between the steps of other work.
 _QUIET_SECONDS = 0.3
-Result = TypeVar("Result")
 
 
 class Lanes:
@@ -80,19 +79,19 @@ class Request:
     def __init__(self) -> None:
         self.stale = False
 
-    async def now(self, function: Callable[..., Result], *args: Any) -> Result:
+    async def now[Result](self, function: Callable[..., Result], *args: Any) -> Result:
         """Compute what the visitor is waiting for."""
         return await self._on("urgent", partial(function, *args))
 
-    async def later(self, function: Callable[..., Result], *args: Any) -> Result:
+    async def later[Result](self, function: Callable[..., Result], *args: Any) -> Result:
         """Compute what may follow, such as maps and curves."""
         return await self._on("spare", partial(function, *args))
 
-    async def when_idle(self, function: Callable[..., Result], *args: Any) -> Result:
+    async def when_idle[Result](self, function: Callable[..., Result], *args: Any) -> Result:
         """Compute what nobody has asked for yet. The function may be started more than once."""
         return await self._on("idle", partial(function, *args))
 
-    async def _on(self, lane: str, work: Callable[[], Result]) -> Result:
+    async def _on[Result](self, lane: str, work: Callable[[], Result]) -> Result:
         def is_stale() -> bool:  # Python waits for its pools when it exits
             return self.stale or not main_thread().is_alive()
 

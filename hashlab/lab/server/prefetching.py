@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 BUDGET_SECONDS = 20
 
 
-def one_move_away(workspace: "Workspace", settings: Mapping[str, Any]) -> list[dict[str, Any]]:
+def one_move_away(workspace: Workspace, settings: Mapping[str, Any]) -> list[dict[str, Any]]:
     """Return the settings that one slider can reach, the shortest moves first."""
     moves = [
         (abs(place - ladder.index(settings[name])), name, value)
@@ -32,7 +32,7 @@ def look_ahead(state: State) -> Job:
     """Return a job that starts whenever the results are on screen."""
     spent: list[float] = []
 
-    def fit(workspace: "Workspace", methods: list[str], settings: dict[str, Any]) -> None:
+    def fit(workspace: Workspace, methods: list[str], settings: dict[str, Any]) -> None:
         start = time.monotonic()
         try:
             if sum(spent) < BUDGET_SECONDS:

@@ -73,7 +73,7 @@ class State(param.Parameterized):
     def _forget_upload(self) -> None:
         self.upload = None
 
-    def enter(self, workspace: "Workspace") -> None:
+    def enter(self, workspace: Workspace) -> None:
         """Show a workspace, moving the settings to values that it allows."""
         self.param.update(
             workspace=workspace,
@@ -102,7 +102,7 @@ class State(param.Parameterized):
         """Return the sliders' values."""
         return {name: getattr(self, name) for name in LADDERS}
 
-    def query(self) -> "Query":
+    def query(self) -> Query:
         """Return the uploaded picture, or else the chosen item."""
         return self.upload or self.workspace.query(self.item)
 
