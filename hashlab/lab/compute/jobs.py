@@ -11,6 +11,7 @@ from functools import partial
 from threading import Condition, main_thread
 from typing import Any
 
+import panel as pn
 import param
 
 from ..._runtime.threads import Abandoned, abandoned, checkpoint
@@ -73,6 +74,16 @@ class Lanes:
 _lanes = Lanes()
 
 
+async def _between_callbacks() -> None:
+    """Return when no callback of this page runs. None can start until the caller next waits.
+
+    Bokeh runs them in threads. A job that changed the page meanwhile could read half of a change
+    of the settings, or update a widget that the browser has not been sent yet.
+    """
+    if context := pn.state.curdoc and pn.state.curdoc.session_context:
+        await context.with_locked_document(lambda _: asyncio.sleep(0))
+
+
 class Request:
     """One start of a job. Once another has begun, waiting on it raises `Abandoned`."""
 
@@ -98,6 +109,7 @@ class Request:
         try:
             return await asyncio.wrap_future(_lanes.submit(lane, work, is_stale))
         finally:
+            await _between_callbacks()
             if self.stale:
                 raise Abandoned
 
@@ -132,6 +144,7 @@ class Job:
 
         async def guarded() -> None:
             try:
+                await _between_callbacks()
                 if not request.stale:
                     await self._work(request)
             except Abandoned:

@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 import panel as pn
+from tqdm.auto import tqdm
 
 from ...data.datasets import DEFAULT
 from ..browser.components import Line, is_served
@@ -77,6 +78,7 @@ def serve(
         )
     origins = [f"{host}:{port}" for host in (interface, *["localhost"] * interface.is_loopback)]
     origins += [origin for host in allowed_hosts for origin in origins_of(host, port)]
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which `os._exit` would leave behind
     catalog = Catalog(data, descriptor, public=True, **columns)
     try:
         server = pn.serve(
