@@ -38,8 +38,6 @@ def compared(
     region = (box[2:] - box[:2]) * a.size
     is_resized = bool((abs(region - b.size) > 0.01).any())
     if is_resized:
-        if box is not WHOLE and (region < b.size).all() and _is_sharper(b, a, box):
-            return None
         width, height = np.minimum(region, b.size).round().clip(1).astype(int).tolist()
         b = b.resize((width, height), Image.Resampling.LANCZOS)
         a = _resized_like(a, box, b)
@@ -64,11 +62,13 @@ def _is_noise(errors: Errors, first: Picture, other: Picture, is_resized: bool) 
     """Tell whether errors are as small as saving and resizing leave them, and as evenly spread."""
     has_lost_colours = first.has_palette != other.has_palette
     usual = 3 + 0.9 * max(first.step, other.step) ** 0.5 + 2 * is_resized + 7 * has_lost_colours
-    spread = 5 if has_lost_colours else 1  # a palette serves rare colours worst
+    light, colour = errors.usual, errors.usual_colour
+    if has_lost_colours:  # a palette serves rare colours worst
+        light = colour = 5 * max(light, colour)
     return (
-        max(errors.usual, errors.usual_colour) <= usual
-        and errors.worst <= 3.5 * (spread * errors.usual + 1.5)
-        and errors.worst_colour <= 4.5 * (spread * errors.usual_colour + 2)
+        max(errors.usual, errors.usual_colour / 1.5) <= usual
+        and errors.worst <= 4.5 * (light + 1.5)
+        and errors.worst_colour <= 4.5 * (colour + 2)
     )
 
 
@@ -81,13 +81,6 @@ def _placed(a: Image.Image, b: Image.Image, box: np.ndarray) -> np.ndarray:
         return box
     corner = (corners.mean(axis=0) - np.divide(b.size, 2)).round().clip(0, room)
     return np.r_[corner, corner + b.size] / (a.size * 2)
-
-
-def _is_sharper(b: Image.Image, a: Image.Image, box: np.ndarray) -> bool:
-    """Tell whether `b` has finer detail than enlarging a box of `a` gives, as after a zoom."""
-    enlarged = a.resize(b.size, Image.Resampling.LANCZOS, in_pixels(box, a))
-    own, possible = (np.diff(brightness(image), 2).std() for image in (b, enlarged))
-    return bool(own > 1.2 * possible + 0.5)
 
 
 def _resized_like(a: Image.Image, box: np.ndarray, b: Image.Image) -> Image.Image:

@@ -19,7 +19,7 @@ from ..data.readers.folder import SkippedImageWarning
 from .comparing import compared
 from .files import Picture, inspect, pixels_of
 from .grouping import Groups, Match, grouped, twins_among, with_twins
-from .windows import BOXES, WHOLE, signatures, start_of_crop, window_signatures
+from .windows import BOXES, WHOLE, best_windows, signatures, start_of_crop, window_signatures
 
 _IDENTICAL = Match("identical file", 0.0)
 _N_BITS = 128
@@ -85,6 +85,7 @@ class _Search:
     def __init__(self, pictures: list[Picture], tolerance: float) -> None:
         self.pictures, self.tolerance = pictures, tolerance
         self.outlines = np.array([picture.outline for picture in pictures])
+        self.sizes = np.array([picture.size for picture in pictures])
         blocks = spans(len(pictures), 4096)
         self.signatures = np.vstack([signatures(self.outlines[block]) for block in blocks])
         shape = self.signatures.shape[1], _N_BITS
@@ -139,15 +140,15 @@ class _Search:
 
     def _crops(self, first: int, rows: np.ndarray, windows: np.ndarray) -> Iterator[Candidate]:
         """Yield those of the rows that may show a part of a picture, each with its box."""
-        cosines, own = self.signatures[rows] @ windows.T, self.pictures[first]
-        best, boxes = cosines.max(axis=1), cosines.argmax(axis=1)
-        shapes = np.array([np.divide(*self.pictures[row].size) for row in rows])
+        # A crop that was brought back to the full size cannot be told from a zoom in a film.
+        rows = rows[(self.sizes[rows] != self.sizes[first]).any(axis=1)]
+        boxes, fits = best_windows(windows, self.signatures[rows])
         # Those that fit the whole picture best and have its shape are mostly look-alikes.
-        is_whole = (boxes == 0) & (abs(shapes / np.divide(*own.size) - 1) < 0.002)
-        for place in np.lexsort((-best, is_whole)):
-            other = self.pictures[rows[place]]
-            if best[place] > 0.75 and (boxes[place] or other.size != own.size):
-                yield int(rows[place]), start_of_crop(own, other, BOXES[boxes[place]])
+        stretch = np.divide(*(self.sizes[rows] / self.sizes[first]).T)
+        order = np.lexsort((-fits, (boxes == 0) & (abs(stretch - 1) < 0.002)))
+        for place in order[fits[order] > 0.93]:
+            row, box = int(rows[place]), BOXES[boxes[place]]
+            yield row, start_of_crop(self.pictures[first], self.pictures[row], box)
 
     def _matches(
         self, first: int, candidates: Iterable[Candidate], patience: int, at_once: int

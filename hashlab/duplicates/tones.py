@@ -61,6 +61,7 @@ def _is_grey(sample: np.ndarray) -> bool:
 def _curve(dark: np.ndarray, bright: np.ndarray, curves: np.ndarray) -> np.ndarray:
     """Fit what each level of `dark` becomes, by least squares over those that are not clipped."""
     counts, sums = np.bincount(dark, minlength=256), np.bincount(dark, bright, 256)
-    kept = sums < 240 * counts
+    is_clipped = sums >= 240 * counts
+    kept = ~is_clipped & ~np.logical_or.accumulate(is_clipped & (counts > 8))
     gram = curves.T * (counts * kept) @ curves + 1e-3 * np.eye(curves.shape[1])
     return _LEVELS + curves @ np.linalg.solve(gram, curves.T @ ((sums - counts * _LEVELS) * kept))

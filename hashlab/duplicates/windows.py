@@ -13,7 +13,7 @@ from .._runtime.jit import kernel
 from .files import OUTLINE, Picture
 
 WHOLE = np.array([0.0, 0, 1, 1])
-_FREQUENCIES, _STEP, _LEAST_AREA = 8, 0.07, 0.58
+_FREQUENCIES, _STEP, _LEAST_AREA, _BLENDED = 8, 0.07, 0.58, 8
 # A crop with this many times the resolution of the whole is worth keeping in its own right.
 _MOST_ENLARGED = 1.6
 _BOUNDS, _RIDGE = np.array([[0, 0, 0.55, 0.55], [0.45, 0.45, 1, 1]]), 1e-6 * np.eye(4)
@@ -53,6 +53,20 @@ def window_signatures(outline: np.ndarray) -> np.ndarray:
     return _unit(every[_ROWS, :, _COLUMNS])
 
 
+def best_windows(windows: np.ndarray, parts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return for the signatures of supposed parts the nearest window, and how well they fit.
+
+    A crop lies between windows, so the fit is the cosine with the best blend of the nearest few.
+    """
+    cosines, fits = parts @ windows.T, np.zeros(len(parts))
+    close = np.flatnonzero(cosines.max(axis=1, initial=0) > 0.8)
+    nearest = np.argpartition(-cosines[close], _BLENDED)[:, :_BLENDED]
+    some, wanted = windows[nearest], np.take_along_axis(cosines[close], nearest, 1)[..., None]
+    shares = np.linalg.solve(some @ some.mT + 0.02 * np.eye(_BLENDED), wanted)
+    fits[close] = np.sqrt((shares * wanted).sum(axis=(1, 2)))
+    return cosines.argmax(axis=1), fits
+
+
 def _unit(coefficients: np.ndarray) -> np.ndarray:
     rows = coefficients.reshape(len(coefficients), -1) * _WEIGHTS
     return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + np.float32(1e-3))
@@ -74,8 +88,7 @@ def start_of_crop(first: Picture, other: Picture, window: np.ndarray) -> np.ndar
         slid = aligned(whole, part, np.r_[corner, corner + kept].clip(0, 1), (32,))
         box, likeness = max((box, likeness), slid, key=lambda found: found[1])
     shown = box[2:] - box[:2]
-    # A close crop at the full size is more likely the next frame of a zoom.
-    is_trimmed = shown.prod() < 0.7 if first.size == other.size else shown.min() < 0.997
+    is_trimmed = shown.min() < 0.997
     return box if likeness > 0.9 and is_trimmed and (kept / shown).max() < _MOST_ENLARGED else None
 
 
