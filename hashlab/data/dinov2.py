@@ -1,11 +1,11 @@
 """DINOv2-small, the vision transformer of Oquab et al. (2023), from its publisher's weights.
 
-The forward pass uses only what NumPy and torch spell alike, so a GPU runs the same lines.
+One forward pass serves both NumPy, with the functions in `layers`, and a GPU, with torch's own.
 """
 
 import hashlib
 import os
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from .images import resized
 
 PATCH = 14
 IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))  # the colours' means and deviations
-_HEAD_WIDTH = 64
+_HEAD_WIDTH, _EMBEDDING = 64, "patch_embeddings.projection"
 _TOKENS_A_TASK = 512
 _FEWEST_FOR_A_GPU = 16  # fewer are done before torch is imported
 
@@ -37,13 +37,15 @@ def weights_file() -> Path:
 
 def class_tokens(images: np.ndarray) -> np.ndarray:
     """Describe RGB images of shape (n, size, size, 3), from 0 to 255, as float32 rows."""
+    from . import layers  # cached descriptors do without Numba
+
     side = images.shape[1] // PATCH
     if len(images) >= _FEWEST_FOR_A_GPU and (device := best_device()) != "cpu":
         return on_device(images, device)
     weights = _load(weights_file(), side)
     parts = [images[part] for part in spans(len(images), max(_TOKENS_A_TASK // side**2, 1))]
     with serial_blas:  # a thread to a few pictures keeps all cores busy between the products too
-        return np.vstack(run_all(lambda part: _forward(np, weights, _patches(part)), parts))
+        return np.vstack(run_all(lambda part: _forward(layers, weights, _patches(part)), parts))
 
 
 def on_device(images: np.ndarray, device: str) -> np.ndarray:
@@ -51,7 +53,8 @@ def on_device(images: np.ndarray, device: str) -> np.ndarray:
     import torch
 
     weights = _load(weights_file(), images.shape[1] // PATCH, device)
-    return _forward(torch, weights, torch.tensor(_patches(images), device=device)).cpu().numpy()
+    patches = torch.tensor(_patches(images), device=device)
+    return _forward(torch.nn.functional, weights, patches).cpu().numpy()
 
 
 @lru_cache(maxsize=2)
@@ -65,8 +68,10 @@ def _load(path: Path, side: int, device: str = "") -> Weights:
     weights = {name.removeprefix("embeddings."): array for name, array in load(content).items()}
     table = weights["position_embeddings"][0]
     grid = table[1:].reshape(round(len(table) ** 0.5), -1, table.shape[1])
-    weights["positions"] = resized(grid, side).reshape(side**2, -1)
-    weights["first"] = weights["cls_token"] + table[0]
+    # The class token enters as a patch of zeros, and gets its values with its position.
+    first = weights["cls_token"][0] + table[0] - weights[f"{_EMBEDDING}.bias"]
+    weights["positions"] = np.vstack([first, resized(grid, side).reshape(side**2, -1)])
+    weights[f"{_EMBEDDING}.weight"] = weights[f"{_EMBEDDING}.weight"].reshape(table.shape[1], -1)
     if not device:
         return weights
     import torch
@@ -78,66 +83,33 @@ def _patches(images: np.ndarray) -> np.ndarray:
     mean, deviation = 255 * np.array(IMAGENET, np.float32)
     n, side = len(images), images.shape[1] // PATCH
     cut = ((images - mean) / deviation).reshape(n, side, PATCH, side, PATCH, 3)
-    return cut.transpose(0, 1, 3, 5, 2, 4).reshape(n, side**2, -1)
+    patches = cut.transpose(0, 1, 3, 5, 2, 4).reshape(n, side**2, -1)
+    return np.pad(patches, [(0, 0), (1, 0), (0, 0)])
 
 
-def _forward(xp: Any, weights: Weights, patches: Any) -> Any:
-    """Run the network with the functions of `xp`, which is NumPy or torch."""
-    dense, normalized = partial(_dense, weights), partial(_normalized, weights)
-    x = dense("patch_embeddings.projection", patches) + weights["positions"]
-    x = xp.concat([xp.tile(weights["first"], (len(x), 1, 1)), x], axis=1)
+def _forward(F: Any, weights: Weights, patches: Any) -> Any:
+    def dense(name: str, x: Any) -> Any:
+        return F.linear(x, weights[f"{name}.weight"], weights[f"{name}.bias"])
+
+    def normalized(name: str, x: Any) -> Any:
+        scale, shift = weights[f"{name}.weight"], weights[f"{name}.bias"]
+        return F.layer_norm(x, scale.shape, scale, shift, 1e-6)
+
+    def heads(name: str, x: Any) -> Any:
+        return dense(name, x).reshape(*x.shape[:2], -1, _HEAD_WIDTH).swapaxes(1, 2)
+
+    x = dense(_EMBEDDING, patches) + weights["positions"]
     n_blocks = sum(name.endswith("norm1.bias") for name in weights)
     for block in range(n_blocks):
         at = f"encoder.layer.{block}"
         seen = normalized(f"{at}.norm1", x)
         if block == n_blocks - 1:
             x = x[:, :1]  # only the class token is read at the end
-        queries = dense(f"{at}.attention.attention.query", seen[:, : x.shape[1]])
-        keys, values = (dense(f"{at}.attention.attention.{k}", seen) for k in ("key", "value"))
-        mixed = dense(f"{at}.attention.output.dense", _attend(xp, queries, keys, values))
-        x = x + weights[f"{at}.layer_scale1.lambda1"] * mixed
-        hidden = _gelu(xp, dense(f"{at}.mlp.fc1", normalized(f"{at}.norm2", x)))
+        queries = heads(f"{at}.attention.attention.query", seen[:, : x.shape[1]])
+        keys, values = (heads(f"{at}.attention.attention.{k}", seen) for k in ("key", "value"))
+        mixed = F.scaled_dot_product_attention(queries, keys, values).swapaxes(1, 2)
+        mixed = dense(f"{at}.attention.output.dense", mixed.reshape(x.shape))
+        x += weights[f"{at}.layer_scale1.lambda1"] * mixed
+        hidden = F.gelu(dense(f"{at}.mlp.fc1", normalized(f"{at}.norm2", x)))
         x += weights[f"{at}.layer_scale2.lambda1"] * dense(f"{at}.mlp.fc2", hidden)
     return normalized("layernorm", x[:, 0])
-
-
-def _dense(weights: Weights, name: str, x: Any) -> Any:
-    matrix = weights[f"{name}.weight"]
-    y = x.reshape(-1, x.shape[-1]) @ matrix.reshape(len(matrix), -1).T
-    y += weights[f"{name}.bias"]
-    return y.reshape(*x.shape[:-1], -1)
-
-
-def _normalized(weights: Weights, name: str, x: Any) -> Any:
-    x = x - x.mean(-1)[..., None]
-    x *= ((x * x).mean(-1)[..., None] + 1e-6) ** -0.5
-    x *= weights[f"{name}.weight"]
-    x += weights[f"{name}.bias"]
-    return x
-
-
-def _attend(xp: Any, queries: Any, keys: Any, values: Any) -> Any:
-    q, k, v = (
-        x.reshape(*x.shape[:2], -1, _HEAD_WIDTH).swapaxes(1, 2)
-        for x in (queries * _HEAD_WIDTH**-0.5, keys, values)
-    )
-    shares = q @ k.swapaxes(2, 3)
-    shares -= xp.amax(shares, -1)[..., None]
-    xp.exp(shares, out=shares)
-    return (shares @ v / shares.sum(-1)[..., None]).swapaxes(1, 2).reshape(queries.shape)
-
-
-def _gelu(xp: Any, x: Any) -> Any:
-    """Multiply by the normal distribution function, to within 3e-5. NumPy has no quick erf."""
-    square = x * x
-    xp.clip(square, None, 30, out=square)
-    y = square * -0.000358732
-    y += 0.0370503
-    y *= square
-    y += 0.797458
-    y *= x
-    xp.tanh(y, out=y)
-    y += 1
-    y *= x
-    y *= 0.5
-    return y

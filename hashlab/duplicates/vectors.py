@@ -61,8 +61,12 @@ def vector_groups(
         return np.hstack([block @ planes / lengths, np.log(lengths)])
 
     with serial_blas:
-        tree = KDTree(np.vstack(run_all(sketch, spans(len(rows), 2**18 // X.shape[1] + 1))))
-    reach = {"distance_upper_bound": 5 * tolerance + 1e-6, "eps": 2}
+        points = np.vstack(run_all(sketch, spans(len(rows), 2**18 // X.shape[1] + 1)))
+    # With near points near each other in memory, the tree is built and read from the cache.
+    sides = points[:, :-1] > np.median(points[:: len(rows) // 999 + 1], axis=0)[:-1]
+    by_code = np.argsort(sides @ (1 << np.arange(sides.shape[1], dtype=np.uint16)), kind="stable")
+    rows, tree = rows[by_code], KDTree(points[by_code], 32, balanced_tree=False)
+    reach = {"distance_upper_bound": 5 * tolerance + 1e-6, "eps": 4}
 
     def distances(firsts: np.ndarray, others: np.ndarray) -> np.ndarray:
         """Measure pairs of places in `rows`. The tree marks a missing one with their number."""
@@ -87,9 +91,10 @@ def vector_groups(
             near = tree.query(tree.data[first], k, **reach)[1]
             found = distances(np.full(k, first), near)
             if 2 * np.count_nonzero(close := found <= tolerance) <= k:
+                close[close] = rows[near[close]] > rows[first]
                 pairs = zip(near[close].tolist(), found[close].tolist(), strict=True)
-                return {i: Match("nearly equal", d) if d else _EQUAL for i, d in pairs if i > first}
+                return {i: Match("nearly equal", d) if d else _EQUAL for i, d in pairs}
             k *= 4
 
-    order = np.sort(every[has_copies]).tolist()
+    order = every[has_copies][np.argsort(rows[every[has_copies]])].tolist()
     return with_twins(grouped(order, copies_of, lambda *_: None), twins, rows)
