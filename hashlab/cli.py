@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that --help is quick."""
 
+import atexit
 import gc
 import io
 import os
@@ -295,6 +296,8 @@ def _tell(message: object, *_: object) -> None:
 
 def main() -> None:
     """Run a command. A failure is one line on stderr, or a traceback with HASHLAB_DEBUG=1."""
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    atexit.register(gc.freeze)  # nor is there any need to collect it at the end
     warnings.showwarning = _tell  # type: ignore[assignment]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -169,6 +169,18 @@ def score_tile(_: Any, tile: Any, offsets: Any, count: Any, n_bits: Any, digits:
     return types.UniTuple(vector, len(digits))(tile, offsets, types.intp, types.intp, digits), emit
 
 
+@intrinsic
+def loaded(_: Any, array: Any, digits: Any) -> Any:
+    """Return scores that were stored at the start of an array, as `score_tile` gave them."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        offsets = (context.get_constant(types.intp, i * LANES) for i in range(len(digits)))
+        score = [emit_load(context, builder, array, args[0], offset) for offset in offsets]
+        return context.make_tuple(builder, signature.return_type, score)
+
+    return types.UniTuple(Vector(types.uint64), len(digits))(array, digits), emit
+
+
 @inlined
 def closer_than(score: Any, origin: int, sign: int, limit: int) -> Any:
     """Return the mask of the codes whose distance is below `limit`."""

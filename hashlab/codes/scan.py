@@ -7,7 +7,7 @@ import numpy as np
 from .._runtime.jit import allocating_kernel, inlined, kernel
 from .._runtime.simd import any_set, lanes_above, load, lowest_bit, popcount, prefetch, splat, store
 from .._runtime.threads import run_all, spans, thread_count
-from .planes import LANES, TILE, choose_planes, closer_than, score_digits, score_tile
+from .planes import LANES, TILE, choose_planes, closer_than, loaded, score_digits, score_tile
 
 # A candidate is one integer, with its distance above its row number.
 ROW_BITS = 48
@@ -103,6 +103,8 @@ def _scan(
                 if t == stop:
                     break
                 row = first_row + t * TILE
+                if state[q, _END] == state[q, _START] and row + TILE <= end_row:
+                    _narrow(scratch, digits, terms[q], state[q])
                 _take(scratch, digits, row, end_row, terms[q], state[q], counts[q], kept)
                 t += 1
 
@@ -128,6 +130,28 @@ def _find(
             store(scratch, len(digits) * LANES, closer)
             return t
     return stop
+
+
+@inlined
+def _narrow(
+    scratch: np.ndarray, digits: tuple[int, ...], terms: np.ndarray, state: np.ndarray
+) -> None:
+    """Lower a new query's limit as far as one tile has enough codes under it, by bisection.
+
+    Otherwise all of its codes would be taken one by one, which is most of a short scan.
+    """
+    mask, too_low = scratch[len(digits)], 0
+    score = loaded(scratch, digits)
+    while state[_WANTED] <= TILE // 2 and state[_LIMIT] - too_low > 1:
+        limit, count = (too_low + state[_LIMIT]) // 2, 0
+        store(mask, 0, closer_than(score, terms[1], terms[2], limit))
+        for lane in range(LANES):
+            count += popcount(mask[lane])
+        if count >= state[_WANTED]:
+            state[_LIMIT] = limit
+        else:
+            too_low = limit
+    store(mask, 0, closer_than(score, terms[1], terms[2], state[_LIMIT]))
 
 
 @inlined

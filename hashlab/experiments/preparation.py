@@ -3,9 +3,8 @@
 from typing import Any
 
 import numpy as np
+import sklearn
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import Normalizer, StandardScaler
 
 from .._runtime.threads import spans
 from ..methods.registry import fit_fairly, is_supervised, label_of
@@ -20,10 +19,12 @@ def preparation(X: np.ndarray, metric: str, standardize: bool) -> Steps:
     """
     steps: Steps = {}
     if standardize:
-        steps["standardize"] = scaler = StandardScaler()
+        steps["standardize"] = scaler = sklearn.preprocessing.StandardScaler()
         for rows in spans(len(X), 2**20 // X.shape[1] + 1):
             scaler.partial_fit(np.asarray(X[rows], float))
-    return steps | {"normalizer": Normalizer()} if metric == "cosine" else steps
+    return (
+        steps | {"normalizer": sklearn.preprocessing.Normalizer()} if metric == "cosine" else steps
+    )
 
 
 def prepared(steps: Steps, X: np.ndarray) -> np.ndarray:
@@ -43,4 +44,4 @@ def fit_behind(steps: Steps, model: Any, X: np.ndarray, labels: np.ndarray | Non
     if not steps:
         return fit_fairly(model, X, labels)
     fitted = fit_fairly(clone(model, safe=False), prepared(steps, X), labels)
-    return Pipeline([*steps.items(), ("hasher", fitted)])
+    return sklearn.pipeline.Pipeline([*steps.items(), ("hasher", fitted)])

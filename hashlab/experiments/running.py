@@ -4,6 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+# Elsewhere these load on first use, which spares a search half a second. A fit's time must not
+# include that, and the dashboard's threads must not race for them.
+import sklearn.cluster
+import sklearn.pipeline  # noqa: F401
+
 from .._runtime.stages import timed
 from ..metrics.rankings import ranking_of
 from ..metrics.scores import Scores

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.preprocessing import StandardScaler
+import sklearn
 
 from ..codes.index import HammingIndex
 from ..data.dataset import Dataset
@@ -77,7 +77,7 @@ class Contents:
         return self.shortlists[0] if self.shortlists else None
 
     @property
-    def scaler(self) -> StandardScaler | None:
+    def scaler(self) -> sklearn.preprocessing.StandardScaler | None:
         """The model's first step, if the columns are standardised."""
         first = getattr(self.model, "steps", [(None, None)])[0]
         return first[1] if first[0] == "standardize" else None

@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+import sklearn
 from sklearn.base import clone
-from sklearn.pipeline import make_pipeline
 from sklearn.utils import get_tags
 
 from .._runtime.extras import install_command
@@ -81,7 +81,12 @@ def _imh(summary: str, **params: Any) -> Method:
 
 def _after_gemb(make: Callable[[], Any]) -> Method:
     summary = f"Gaussian posteriors, then {getattr(make, '__name__', 'a hasher')}"
-    return Method(lambda: make_pipeline(Gemb(), make()), summary, "Gemb", "hoang2017enhancing")
+    return Method(
+        lambda: sklearn.pipeline.make_pipeline(Gemb(), make()),
+        summary,
+        "Gemb",
+        "hoang2017enhancing",
+    )
 
 
 def _other(make: Callable[[], Any], summary: str, cites: str) -> Method:

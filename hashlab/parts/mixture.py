@@ -7,8 +7,8 @@ triangular, and the M step that most responsibilities are as good as zero.
 from typing import NamedTuple
 
 import numpy as np
+import sklearn
 from scipy.linalg import lapack
-from sklearn.cluster import kmeans_plusplus
 
 from .._runtime.jit import kernel
 from .._runtime.simd import load, multiply_add, splat, store
@@ -31,7 +31,7 @@ class Mixture(NamedTuple):
 def fit_mixture(X: np.ndarray, n_gaussians: int, ridge: float, n_iter: int, seed: int) -> Mixture:
     """Run EM from k-means++ seeds with equal weights and one shared diagonal covariance."""
     pool = X[np.random.default_rng(seed).permutation(len(X))[: max(4000, 20 * n_gaussians)]]
-    means = kmeans_plusplus(pool, n_gaussians, random_state=seed)[0]
+    means = sklearn.cluster.kmeans_plusplus(pool, n_gaussians, random_state=seed)[0]
     covariances = np.tile(np.diag(X.var(axis=0, dtype=np.float64)), (n_gaussians, 1, 1))
     mixture = _factor(means, covariances, np.ones(n_gaussians), ridge)
     for _ in range(n_iter):

@@ -5,8 +5,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import Normalizer, StandardScaler
+import sklearn
 from sklearn.utils.validation import check_is_fitted
 
 from ..methods.base import Hasher, RowTransformer
@@ -27,7 +26,7 @@ _ROUNDING = 0.005
 
 def model_to_plain(model: Any) -> dict[str, Any]:
     """Describe a fitted model by names, numbers and arrays, or raise if it would not load right."""
-    if type(model) is Pipeline:
+    if type(model) is sklearn.pipeline.Pipeline:
         return {"$model": "Pipeline", "steps": [[n, model_to_plain(s)] for n, s in model.steps]}
     if not hasattr(model, "get_params"):
         raise TypeError(f"Expected a fitted model or an index, got {type(model).__name__}.")
@@ -52,11 +51,14 @@ def model_from_plain(plain: Any, checked: bool = True) -> Any:
         case None:
             return parts
         case "Pipeline":
-            return Pipeline([tuple(step) for step in parts["steps"]])
+            return sklearn.pipeline.Pipeline([tuple(step) for step in parts["steps"]])
         case "Normalizer":
-            return Normalizer(parts["norm"])
+            return sklearn.preprocessing.Normalizer(parts["norm"])
         case "StandardScaler":
-            model, state = StandardScaler(), {"mean_": parts["mean"], "scale_": parts["scale"]}
+            model, state = (
+                sklearn.preprocessing.StandardScaler(),
+                {"mean_": parts["mean"], "scale_": parts["scale"]},
+            )
             state["n_features_in_"] = np.size(parts["mean"])
         case _ if (kind := _class_named(name)) is None:
             raise ValueError(
@@ -93,11 +95,13 @@ def _plain(value: Any) -> Any:
         return [*map(_plain, value)]
     if isinstance(value, dict) and all(isinstance(k, str) and k[:1] != "$" for k in value):
         return {key: _plain(item) for key, item in value.items()}
-    if type(value) is Pipeline:
+    if type(value) is sklearn.pipeline.Pipeline:
         return {"$model": "Pipeline", "steps": _plain(value.steps)}
-    if type(value) is Normalizer:
+    if type(value) is sklearn.preprocessing.Normalizer:
         return {"$model": "Normalizer", "norm": value.norm}
-    is_scaler = type(value) is StandardScaler and value.with_mean and value.with_std
+    is_scaler = (
+        type(value) is sklearn.preprocessing.StandardScaler and value.with_mean and value.with_std
+    )
     if is_scaler and hasattr(value, "mean_"):
         return {"$model": "StandardScaler", "mean": value.mean_, "scale": value.scale_}
     return _plain_estimator(value)
@@ -138,7 +142,8 @@ def _class_named(name: str) -> Any:
     if name.startswith("sklearn."):
         return _scikit_learn().get(name.removeprefix("sklearn."))
     names = (name, f"hashlab.{name}") if name in _IN_FORMAT_1 else (name,)
-    for make in (WhRank, Gemb, *(method.make for method in METHODS.values())):
+    makers = [WhRank, Gemb, *(method.make for method in METHODS.values())]
+    for make in sorted(makers, key=lambda make: not isinstance(make, type)):  # calls may import
         with suppress(Exception):  # one broken factory must not stop all saving
             if _name_of(kind := make if isinstance(make, type) else type(make())) in names:
                 return kind
