@@ -136,9 +136,9 @@ def growth(paths, folder, rng):
 
 
 def main():
-    paths, rng = sorted((data_folder() / "flowers").glob("*/*.jpg")), np.random.default_rng(7)
+    paths, rng = sorted((data_folder() / "flowers").glob("*/*.jpg")), np.random.default_rng(70)
     subjects(paths)
     for part in (copies, growth):
         with tempfile.TemporaryDirectory() as folder:
-            # The check's limits were chosen on the other half of the photos.
+            # The check's limits were set mostly on the other half of the photos.
             part(paths[1::2], Path(folder), rng)

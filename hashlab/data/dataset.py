@@ -35,7 +35,8 @@ class Dataset:
     labels : array of shape (n,) or None
         Or a matrix of 0 and 1 with a column for each class. A set an item becomes such a matrix.
     images : indexable or None
-        ``images[i]`` is a uint8 array of shape (height, width) or (height, width, 3).
+        ``images[i]`` is a uint8 array of shape (height, width) or (height, width, 3), or None
+        if its file is gone.
     ids : array of shape (n,)
         A name for each item; by default its row number.
     name : str

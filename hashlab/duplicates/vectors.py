@@ -79,9 +79,8 @@ def vector_groups(
         run_all(measure, spans(len(pairs), 2**16 // X.shape[1] + 1))
         return found.round(6) if by_direction else found  # scaling is not exact
 
-    # In the tree's own order, one query finds in the cache what the last one read.
-    every = tree.indices
-    near = tree.query(tree.data[every], _PROBED + 1, workers=thread_count(), **reach)[1]
+    every = np.arange(len(rows))
+    near = tree.query(tree.data, _PROBED + 1, workers=thread_count(), **reach)[1]
     near[near == every[:, None]] = len(rows)
     has_copies = np.any([distances(every, column) <= tolerance for column in near.T], axis=0)
 
@@ -96,5 +95,5 @@ def vector_groups(
                 return {i: Match("nearly equal", d) if d else _EQUAL for i, d in pairs}
             k *= 4
 
-    order = every[has_copies][np.argsort(rows[every[has_copies]])].tolist()
+    order = every[has_copies][np.argsort(rows[has_copies])].tolist()
     return with_twins(grouped(order, copies_of, lambda *_: None), twins, rows)
