@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 
 import numpy as np
@@ -17,6 +18,7 @@ def test_from_a_folder_to_an_export(hashlab, photos, tmp_path):
     )
     assert "Error" not in out
     assert "Recommendation" in (tmp_path / "hashlab-compare.html").read_text()
+    assert len(set(re.findall(r"\S+\.hashlab", out))) == 2  # the one without features stands apart
     assert "<pre>hashlab index " in (tmp_path / "hashlab-compare.html").read_text()
     assert "40 items" in hashlab("index", photos, "photos.hashlab", "--descriptor", "gist@32")
     results = json.loads(

@@ -92,9 +92,15 @@ def thumbnail(source: Path, longest: int) -> np.ndarray | None:
         image.draft(None, (longest, longest))
         ImageOps.exif_transpose(image, in_place=True)
         image = on_one_scale(image, stretch=True)
-        image.thumbnail((longest, longest))
-        return np.asarray(image)
+        return np.asarray(shrunk(image, longest))
     return None
+
+
+def shrunk(image: Image.Image, longest: int) -> Image.Image:
+    """Fit a picture into a square. Pillow's own `thumbnail` leaves no rows of a very wide one."""
+    scale = min(longest / max(image.size), 1)
+    width, height = (max(round(scale * side), 1) for side in image.size)
+    return image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2)
 
 
 def on_one_scale(image: Image.Image, stretch: bool = False) -> Image.Image:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from ..data.images import shrunk
 from .files import Picture, brightness
 from .grouping import Match
 from .pixels import Errors, errors_between
@@ -29,7 +30,7 @@ def compared(
     `a` and `b` are their pixels. The edits that could have made the copy are repeated on `a`, and
     what then still differs must be no more than the noise of saving.
     """
-    if a.mode != b.mode:
+    if a.mode != b.mode or (box is WHOLE and first.is_far_smaller(other)):
         return None
     if box is not WHOLE:
         box = _placed(a, b, box)
@@ -49,32 +50,42 @@ def compared(
     errors = errors_between(*toned)
     if box is WHOLE and first.is_saved_like(other) and toned[0] is a and toned[1] is b:
         # Nothing could have set these apart but their content, as in the frames of a film.
-        is_copy = max(errors.worst, errors.worst_colour) <= 2 + 0.7 * first.step**0.5
+        is_copy = max(errors.worst, errors.worst_colour) <= 2 + 0.7 * min(first.step, 17) ** 0.5
     else:
-        is_copy = _is_noise(errors, first, other, is_resized)
-        # In a page, the errors of all letters are alike, and one other letter stands out.
-        if is_copy and not other.has_palette and errors.worst > 1.7 * (errors.runner_up + 1):
-            is_copy = not is_drawing(a)
+        # What the usual cell may differ by, in levels of 255.
+        allowed = 3 + 0.9 * max(first.step, other.step) ** 0.5 + 2 * is_resized
+        allowed += 7 * (first.has_palette != other.has_palette)
+        is_copy = _is_noise(errors, allowed, a)
+        if not is_copy and other.has_palette and (reduced := _in_palette_of(a, b)):
+            is_copy = errors.usual <= allowed and _is_noise(errors_between(reduced, b), allowed, a)
     return Match("same picture" if box is WHOLE else "cropped", errors.rms) if is_copy else None
 
 
-def _is_noise(errors: Errors, first: Picture, other: Picture, is_resized: bool) -> bool:
+def _is_noise(errors: Errors, allowed: float, picture: Image.Image) -> bool:
     """Tell whether errors are as small as saving and resizing leave them, and as evenly spread."""
-    has_lost_colours = first.has_palette != other.has_palette
-    usual = 3 + 0.9 * max(first.step, other.step) ** 0.5 + 2 * is_resized + 7 * has_lost_colours
-    light, colour = errors.usual, errors.usual_colour
-    if has_lost_colours:  # a palette serves rare colours worst
-        light = colour = 5 * max(light, colour)
+    allowed *= min(errors.contrast / 64 + 0.05, 1) ** 0.5  # faint content hides in any noise
     return (
-        max(errors.usual, errors.usual_colour / 1.5) <= usual
-        and errors.worst <= 4.5 * (light + 1.5)
-        and errors.worst_colour <= 4.5 * (colour + 2)
+        max(errors.usual, errors.usual_colour / 1.5) <= allowed
+        and errors.worst <= 4.5 * (errors.usual + 1.5)
+        and errors.worst_colour <= 4.5 * (errors.usual_colour + 2)
+        # On a page the errors of all letters are alike, so one other letter stands out more.
+        and errors.worst <= (1.7 if is_drawing(picture) else 3) * (errors.runner_up + 1)
     )
+
+
+def _in_palette_of(a: Image.Image, b: Image.Image) -> Image.Image | None:
+    """Reduce `a` to the colours of `b`, if those are so many that rare ones had to give way."""
+    colours = b.getcolors(256) or []
+    if b.mode != "RGB" or len(colours) < 128:
+        return None
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(np.array([colour for _, colour in colours], np.uint8).tobytes())
+    return a.quantize(palette=palette, dither=Image.Dither.NONE).convert("RGB")
 
 
 def _placed(a: Image.Image, b: Image.Image, box: np.ndarray) -> np.ndarray:
     """Find the box to a fraction of a pixel, or exactly if `b` was cut out and not resized."""
-    whole, part = (Image.fromarray(brightness(image)) for image in (a, b))
+    whole, part = (Image.fromarray(brightness(shrunk(image, 1536))) for image in (a, b))
     box, _ = aligned(whole, part, box, (96, 256, 768) if max(b.size) > 512 else (96, 256))
     corners, room = np.reshape(in_pixels(box, a), (2, 2)), np.subtract(a.size, b.size)
     if (abs(corners[1] - corners[0] - b.size) > 1).any() or room.min() < 0:

@@ -132,9 +132,9 @@ class _Search:
         own, unlike = self.pictures[first], {}
         for row in rows.tolist():
             other = self.pictures[row]
-            # A better picture has had its turn, but a brighter one may have lost highlights.
+            # Earlier pictures have had their turn, but may be too burnt or small to be kept.
             is_brighter = other.size == own.size and other.colour.sum() > own.colour.sum() + 3
-            if row > first or is_brighter:
+            if row > first or is_brighter or other.is_far_smaller(own):
                 unlike[row] = own.unlikeness(other)
         return [(row, WHOLE) for row in sorted(unlike, key=unlike.__getitem__) if unlike[row] < 1]
 

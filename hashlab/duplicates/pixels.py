@@ -22,6 +22,7 @@ class Errors(NamedTuple):
     runner_up: float  # the worst but for a few cells, as many as a letter covers
     usual_colour: float
     worst_colour: float
+    contrast: float  # the highest around any cell
     rms: float  # of all values, as a share of their range
 
 
@@ -39,7 +40,7 @@ def errors_between(first: Image.Image, other: Image.Image) -> Errors:
     few = min(_FEW, errors.shape[1] // 16) + 1
     runner_up = float(np.partition(errors[0], -few)[-few])
     rms = (squares / a[..., :3].size) ** 0.5 / 255
-    return Errors(usual[0], worst[0], runner_up, usual[1], worst[1], rms)
+    return Errors(usual[0], worst[0], runner_up, usual[1], worst[1], float(contrast.max()), rms)
 
 
 def _halved(image: Image.Image) -> np.ndarray:

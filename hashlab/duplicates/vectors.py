@@ -1,5 +1,7 @@
 """Groups of equal and nearly equal rows."""
 
+from typing import Any
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -7,12 +9,13 @@ from .._runtime.threads import run_all, serial_blas, spans, thread_count
 from .grouping import Groups, Match, grouped, twins_among, with_twins
 
 _EQUAL = Match("equal", 0.0)
+_NARROW = 32  # fewer features are likely the columns of a table
 _N_PROJECTIONS, _PROBED, _SHORTLIST = 12, 4, 16
 
 
 def default_tolerance(n_features: int) -> float:
     """Return the distance up to which rows are nearly equal. Few features agree more easily."""
-    return min(0.001 * n_features, 0.03)
+    return 0.03 * min(n_features / _NARROW, 1) ** 3
 
 
 def relative_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -20,14 +23,17 @@ def relative_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
     A value counts against its own size, so that no column outweighs those in smaller units. That
     size is at least the pair's median one, or noise around zero would be all that counts. It is at
-    most the deviation within a row, or a common offset would hide every difference.
+    most the deviation within a row, or a common offset would hide every difference. In narrow
+    rows, two whole numbers are years, ids or counts, and differ wholly or not at all.
     """
     smaller, larger = np.minimum(abs(a), abs(b)), np.maximum(abs(a), abs(b))
     middle = a.shape[1] - 1 - np.count_nonzero(smaller, axis=1) // 2  # of those that are not zero
     median = np.take_along_axis(np.sort(smaller), middle[:, None], 1)
-    deviation = np.maximum(a.std(axis=1), b.std(axis=1))[:, None]
+    deviation = np.maximum(a.std(axis=1), b.std(axis=1))[:, None] + 1e-6 * larger
     gaps, sizes = abs(a - b), np.minimum(np.maximum(larger, median), deviation)
     shares = gaps / np.maximum(sizes, gaps + 1e-300)
+    if a.shape[1] < _NARROW:
+        shares[(gaps > 0) & (a == a.round()) & (b == b.round())] = 1
     return np.sqrt((shares**2).sum(axis=1) / np.count_nonzero(larger, axis=1).clip(1))
 
 
@@ -39,7 +45,7 @@ def equal_rows(digests: np.ndarray) -> Groups:
 
 
 def vector_groups(
-    X: np.ndarray, digests: np.ndarray, tolerance: float, by_direction: bool
+    X: np.ndarray, digests: np.ndarray, tolerance: float, scaler: Any, by_direction: bool
 ) -> Groups:
     """Group the rows of X, the lowest first. A tree of their projections proposes candidates."""
     twins = equal_rows(digests)
@@ -47,7 +53,11 @@ def vector_groups(
 
     def values(some: np.ndarray | slice) -> np.ndarray:
         block = np.asarray(X[rows[some]], float)
-        return block / np.linalg.norm(block, axis=1, keepdims=True) if by_direction else block
+        if scaler is not None:
+            block = (block - scaler.mean_) / scaler.scale_
+        if not by_direction:
+            return block
+        return block / (abs(block).mean(axis=1, keepdims=True) + 1e-300)
 
     sizes = abs(values(slice(None, None, X.size // 2**22 + 1))).mean(axis=0)
     sizes = np.maximum(sizes, np.median(sizes[sizes > 0]) if sizes.any() else 1)

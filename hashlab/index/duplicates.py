@@ -23,8 +23,8 @@ def duplicate_table(index: Contents, tolerance: float | None) -> pd.DataFrame:
         groups = picture_groups(pictures, 1 if tolerance is None else tolerance)
     elif index.has_features:
         tolerance = default_tolerance(index.n_features) if tolerance is None else tolerance
-        by_direction = index.metric == "cosine" and not index.scaler
-        groups = vector_groups(index.features, index.digests, tolerance, by_direction)
+        by_direction = index.metric == "cosine"
+        groups = vector_groups(index.features, index.digests, tolerance, index.scaler, by_direction)
     else:
         warnings.warn("The index stores no features, so only equal rows are found.", stacklevel=3)
         groups = equal_rows(index.digests)

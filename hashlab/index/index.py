@@ -168,7 +168,7 @@ class Index(Contents):
         Parameters
         ----------
         tolerance : float, optional
-            The largest `distance`. For vectors the default is 0.001 a feature, and at most 0.03.
+            The largest `distance`. For vectors the default is 0.03, and less under 32 features.
             Pictures must pass their own check whatever it is, so it can only drop some of them.
 
         Returns

@@ -64,7 +64,8 @@ def updated(old: Contents | None, data: Dataset, plan: Plan) -> tuple[Contents, 
         _fit(index, data.labels if index.added is None else index.dataset(False).labels, plan)
         done = "fitted the model and encoded all"
     else:
-        dropped = np.count_nonzero(earlier_rows(old.digests, index.digests) < 0)
+        dropped = int(np.sum(earlier_rows(old.digests, index.digests) < 0))
+        dropped = max(dropped, len(old) - len(index) + n_encoded)  # one of two equal items
         done = f"encoded {n_encoded:,}, kept {len(index) - n_encoded:,}, dropped {dropped:,}"
     unchanged = old and index.model is old.model and np.array_equal(index.digests, old.digests)
     if index.has_features and not (unchanged and index.recall):

@@ -12,6 +12,7 @@ from markupsafe import Markup
 from PIL import Image
 
 from ..data.dataset import Dataset, share_a_label
+from ..data.images import shrunk
 from .theme import color_of, outline_of
 
 templates = Environment(
@@ -71,8 +72,7 @@ def data_uri(image: np.ndarray, longest: int = 160) -> str:
     """Encode a uint8 image for an ``<img>``: small or transparent ones exactly, photos as JPEG."""
     picture, buffer = Image.fromarray(image), io.BytesIO()
     kind = "png" if max(image.shape) <= 64 or picture.mode == "RGBA" else "jpeg"
-    picture.thumbnail((longest, longest))
-    picture.save(buffer, kind)
+    shrunk(picture, longest).save(buffer, kind)
     return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"
 
 

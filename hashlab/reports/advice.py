@@ -50,6 +50,8 @@ def recommend(table: pd.DataFrame, labelled: bool, n_items: int, command: list[s
 
     def typed(row: pd.Series, *flags: str) -> str:
         words = [*command, "--method", row["method"], "--bits", str(row["n_bits"]), *flags]
+        if flags:  # or it would take the features out of the other command's index
+            words[3] = words[3].replace(".hashlab", "-codes.hashlab")
         words += ["--hashers", file] if (file := defining_file(row["method"])) else []
         return "    " + (subprocess.list2cmdline if os.name == "nt" else shlex.join)(words)
 

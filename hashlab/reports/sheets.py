@@ -50,8 +50,8 @@ def contact_sheet(
         notes.append(f"The first {_MAX_ROWS} of {len(groups):,} are shown.")
     if n_missing := len({tile.name for tile in tiles if tile.is_missing}):
         notes.append(
-            f"{n_missing:,} of these pictures are missing from the index's folder, so only their "
-            "names are shown. If they have moved, run hashlab index on their new folder."
+            f"Pictures that are missing from their folder ({n_missing:,}) are shown by name. If "
+            "they have moved, run hashlab index on their new folder."
         )
     if by == "group":
         notes.append("Each item matches the framed first one of its group. Nothing was deleted.")
@@ -79,7 +79,7 @@ def _caption(result: dict[Any, Any]) -> str:
     distance = f"{name} {result[measure]:.4g}"
     if "rank" in result:
         return f"Rank {result['rank']}, {distance}"
-    lines = [result["match"].capitalize() + f", {distance}" * bool(result[measure])]
+    lines = [result["match"].capitalize(), *[distance.capitalize()] * bool(result[measure])]
     if "width" in result:
         size = f"{result['width']} \N{MULTIPLICATION SIGN} {result['height']} pixels"
         lines.append(f"{size}, {result['bytes']:,} bytes")

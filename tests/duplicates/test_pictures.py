@@ -4,7 +4,7 @@ import shutil
 import lookalikes
 import numpy as np
 import pytest
-from PIL import Image, ImageEnhance
+from PIL import Image, ImageDraw, ImageEnhance
 from sklearn.datasets import load_sample_images
 
 import hashlab as hl
@@ -108,7 +108,7 @@ def test_the_best_copy_is_first(scenes, folder):
     scene = scenes[0]
     scene.save(folder / "original.jpg", quality=80)
     ImageEnhance.Brightness(scene).enhance(1.4).save(folder / "burnt.jpg", quality=98)
-    scene.convert("L").resize((300, 230)).save(folder / "grey.png")
+    scene.convert("L").resize((240, 184)).save(folder / "grey.png")
     for suffix in ("png", "jpg"):
         scene.crop((20, 10, 190, 140)).resize((240, 184)).save(folder / f"large-{suffix}.{suffix}")
     assert groups(folder) == [["original", "burnt", "grey", "large-jpg", "large-png"]]
@@ -173,3 +173,46 @@ def test_the_distance_is_that_of_pillows_halves(mode, rng):
     x, y = (np.asarray(im.resize((30, 20), Image.BILINEAR), float)[..., :3] for im in (a, b))
     expected = np.sqrt(np.mean((x - y) ** 2)) / 255
     assert pixels.errors_between(a, b).rms == pytest.approx(expected, rel=0.05)
+
+
+def test_a_thumbnail_is_never_kept_in_the_place_of_larger_pictures(scenes, folder, rng):
+    for i, page in enumerate(lookalikes.invoices(rng, 3)):
+        page.save(folder / f"{i}.png")
+    page.paste((255, 240, 230), (0, 790, 620, 800))
+    page.resize((62, 80)).save(folder / "tinted.png")
+    scenes[0].convert("L").save(folder / "large-grey.png")
+    scenes[0].resize((70, 53)).save(folder / "small-colour.png")
+    scenes[3].save(folder / "original.jpg")
+    scenes[3].resize((220, 50)).save(folder / "banner.png")
+    assert groups(folder) == [["original", "banner"]]
+
+
+@pytest.mark.parametrize("suffix", ["gif", "webp", "jpg"])
+def test_a_photo_behind_a_dialog_excuses_no_other_text(suffix, folder):
+    for name, text in [("a.png", "731006"), (f"b.{suffix}", "948217"), (f"c.{suffix}", "731006")]:
+        screen = Image.fromarray(load_sample_images().images[0])
+        ImageDraw.Draw(screen).rectangle((200, 150, 440, 230), "white")
+        ImageDraw.Draw(screen).text((220, 180), f"Your number is {text}", "black", font_size=14)
+        screen.save(folder / name)
+    assert groups(folder) == [["a", "c"]]
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg", "webp"])
+def test_one_digit_on_a_long_page_or_a_faint_note_counts(suffix, folder):
+    for digit in "68":
+        for name, size, ink in [("long", (900, 9000), "black"), ("faint", (300, 200), "#d8d8d8")]:
+            page = Image.new("RGB", size, "white")
+            ImageDraw.Draw(page).text((50, 90), f"Order 41{digit}0", ink, font_size=15)
+            page.save(folder / f"{name}{digit}.{suffix}")
+    page = Image.new("RGB", size, "white")
+    ImageDraw.Draw(page).text((50, 90), "Order 7395", "#eeeeee", font_size=15)
+    page.save(folder / "fainter.gif")
+    assert groups(folder) == []
+
+
+def test_a_sheet_shows_very_thin_pictures(folder, rng):
+    for name, size in [("a", (1920, 3)), ("b", (1920, 3)), ("c", (1, 900))]:
+        Image.new("RGB", size, "red").save(folder / f"{name}.png")
+    index = hl.build_index(folder, folder.parent / "i", "LSH", 8, descriptor="pixels@4")
+    hl.contact_sheet(index, index.search(id="a.png"), folder / "sheet.html")
+    assert (folder / "sheet.html").read_text().count("<img") == 2

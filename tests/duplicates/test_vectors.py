@@ -23,7 +23,7 @@ def groups(found):
 @pytest.mark.parametrize("name", ["wine", "breast_cancer", "digits", "diabetes"])
 def test_real_tables_hold_only_the_planted_copies(name, table, rng):
     X = getattr(datasets, f"load_{name}")().data
-    near = [X[1].astype(np.float16), X[2] * (1 + 1e-3 * rng.standard_normal(X.shape[1]))]
+    near = [X[1].astype(np.float16), X[2] * (1 + 3e-4 * rng.standard_normal(X.shape[1]))]
     found, n = table(np.vstack([X, X[0], *near, X[3] + 1e-5])), len(X)
     assert groups(found) == [[i, n + i] for i in range(4)]
     assert found["match"][found["id"].isin([0, n, n + 2])].tolist() == [
@@ -38,7 +38,11 @@ def test_no_column_and_no_offset_hides_a_difference(table, rng):
     ]  # fmt: skip
     assert table(people).empty
     assert table(290 + rng.standard_normal((300, 48)), replace=True).empty
-    assert table(np.eye(300, 5000), replace=True).empty
+    assert table([48.85, 2.35] + 0.1 * rng.standard_normal((100, 2)), replace=True).empty
+    assert table(np.c_[2000 + np.arange(30), np.ones((30, 19))], replace=True).empty
+    sensors = 1e3 * np.arange(40) + rng.standard_normal((300, 40))
+    assert table(sensors, replace=True, standardize=True).empty
+    assert table(np.eye(300, 5000), replace=True, standardize=False).empty
 
 
 def test_a_table_that_is_mostly_copies(table, rng):
@@ -71,7 +75,7 @@ def test_without_features_only_equal_rows_are_found(table, rng):
 
 
 def test_the_distance_by_hand():
-    a, b = np.array([[100, 10, 1, 0, 0.0]]), np.array([[100, 8, 2, 0, 4.0]])
+    a, b = np.array([[100, 10, 1, 0, 0.0]]) * np.pi, np.array([[100, 8, 2, 0, 4.0]]) * np.pi
     # The median of the smaller values that are not zero is 8, and four columns are in use.
     assert relative_distances(a, b) == pytest.approx(np.sqrt((0.2**2 + 1 / 64 + 0.25) / 4))
 
@@ -83,7 +87,7 @@ def test_groups_equal_those_of_all_pairs(seed, width, tolerance):
     X = centres[rng.integers(30, size=80)] * (1 + tolerance / 50 * rng.random((80, width)))
     first, second = np.indices((80, 80)).reshape(2, -1)
     distances = relative_distances(X[first], X[second]).reshape(80, 80)
-    found = vector_groups(X, np.unique(X, axis=0, return_inverse=True)[1], tolerance, False)
+    found = vector_groups(X, np.unique(X, axis=0, return_inverse=True)[1], tolerance, None, False)
     free = np.delete(np.arange(80), [row for copies in found.values() for row in copies])
     assert all(distances[row, list(copies)].max() <= tolerance for row, copies in found.items())
     assert np.array_equal(distances[np.ix_(free, free)] <= tolerance, np.eye(len(free)))
