@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageChops
 
 from ..data.images import shrunk
 from .files import Picture, brightness
@@ -56,8 +56,8 @@ def compared(
         allowed = 3 + 0.9 * max(first.step, other.step) ** 0.5 + 2 * is_resized
         allowed += 7 * (first.has_palette != other.has_palette)
         is_copy = _is_noise(errors, allowed, a)
-        if not is_copy and other.has_palette and (reduced := _in_palette_of(a, b)):
-            is_copy = errors.usual <= allowed and _is_noise(errors_between(reduced, b), allowed, a)
+        if not is_copy and other.has_palette and errors.usual <= 1.5 * allowed:
+            is_copy = _is_in_fewer_colours(*toned)
     return Match("same picture" if box is WHOLE else "cropped", errors.rms) if is_copy else None
 
 
@@ -73,14 +73,17 @@ def _is_noise(errors: Errors, allowed: float, picture: Image.Image) -> bool:
     )
 
 
-def _in_palette_of(a: Image.Image, b: Image.Image) -> Image.Image | None:
-    """Reduce `a` to the colours of `b`, if those are so many that rare ones had to give way."""
+def _is_in_fewer_colours(a: Image.Image, b: Image.Image) -> bool:
+    """Tell whether each pixel of `b` is about as near to that of `a` as its full palette allows."""
     colours = b.getcolors(256) or []
     if b.mode != "RGB" or len(colours) < 128:
-        return None
+        return False
     palette = Image.new("P", (1, 1))
     palette.putpalette(np.array([colour for _, colour in colours], np.uint8).tobytes())
-    return a.quantize(palette=palette, dither=Image.Dither.NONE).convert("RGB")
+    nearest = a.quantize(palette=palette, dither=Image.Dither.NONE).convert("RGB")
+    gap, least = (np.sum(ImageChops.difference(a, c), axis=2, dtype=np.int16) for c in (b, nearest))
+    rest = errors_between(Image.composite(b, a, Image.fromarray(gap <= 2 * least + 24)), b)
+    return max(rest.worst, rest.worst_colour) <= 5
 
 
 def _placed(a: Image.Image, b: Image.Image, box: np.ndarray) -> np.ndarray:
