@@ -81,7 +81,8 @@ def _is_in_fewer_colours(a: Image.Image, b: Image.Image) -> bool:
     palette = Image.new("P", (1, 1))
     palette.putpalette(np.array([colour for _, colour in colours], np.uint8).tobytes())
     nearest = a.quantize(palette=palette, dither=Image.Dither.NONE).convert("RGB")
-    gap, least = (np.sum(ImageChops.difference(a, c), axis=2, dtype=np.int16) for c in (b, nearest))
+    gaps = (np.asarray(ImageChops.difference(a, image)) for image in (b, nearest))
+    gap, least = (channels.sum(axis=2, dtype=np.int16) for channels in gaps)
     rest = errors_between(Image.composite(b, a, Image.fromarray(gap <= 2 * least + 24)), b)
     return max(rest.worst, rest.worst_colour) <= 5
 
