@@ -39,7 +39,7 @@ def test_every_corner_of_the_sliders_beats_chance(n_items):
 
 
 def test_moving_k_repeats_no_tsne(blobs, monkeypatch):
-    workspace = Workspace(hl.Dataset(*blobs), "data")
+    workspace = Workspace(hl.Dataset(blobs[0] + 1, blobs[1]), "data")  # no other test has stored it
     settings = workspace.allowed(DEFAULTS)
     first = workspace.run("IMH-tSNE", settings)
     monkeypatch.setattr(tsne, "tsne_steps", None)
