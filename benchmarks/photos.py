@@ -57,13 +57,14 @@ def subjects(paths):
         "`dinov2-small@154`, the default": ours(None),
         "`gist`": ours("gist"),
     }
-    labels, first = np.array([path.parent.name for path in paths]), None
+    labels = np.array([path.parent.name for path in paths])
+    # The sides take turns, so that a slow minute of the machine hits none of them alone.
+    rounds = [{name: best_time(work, 1) for name, work in sides.items()} for _ in range(3)]
+    times = {name: min(one[name][0] for one in rounds) for name in sides}
     header("Descriptor", "mAP", "Pictures a second", "Against the first")
-    for name, work in sides.items():
-        seconds, X = best_time(work, 2)
-        first = first or seconds
-        speed = f"{len(paths) / seconds:.0f}", f"{first / seconds:.1f}x"
-        row(name, f"{exact_map(X, labels):.3f}", *speed)
+    for name, seconds in times.items():
+        speed = f"{len(paths) / seconds:.0f}", f"{times['transformers at 224'] / seconds:.1f}x"
+        row(name, f"{exact_map(rounds[0][name][1], labels):.3f}", *speed)
 
 
 def indexed(data, folder, **options):

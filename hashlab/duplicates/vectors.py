@@ -99,7 +99,8 @@ def vector_groups(
         while True:
             near = tree.query(tree.data[first], k, **reach)[1]
             found = distances(np.full(k, first), near)
-            if 2 * np.count_nonzero(close := found <= tolerance) <= k:
+            close = found <= tolerance
+            if np.isinf(found[-1]) or 2 * np.count_nonzero(close) <= k:  # no more are to come
                 close[close] = rows[near[close]] > rows[first]
                 pairs = zip(near[close].tolist(), found[close].tolist(), strict=True)
                 return {i: Match("nearly equal", d) if d else _EQUAL for i, d in pairs}
