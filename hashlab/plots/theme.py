@@ -5,11 +5,10 @@ import zlib
 from collections.abc import Callable
 from functools import update_wrapper
 from html import escape
-from typing import Any, ParamSpec
+from typing import Any
 
 import plotly.graph_objects as go
 
-Arguments = ParamSpec("Arguments")
 Spec = dict[str, Any]
 
 # Okabe and Ito's and Paul Tol's palettes for colour-blind readers, less what fails on dark pages.
