@@ -12,7 +12,9 @@ from .threads import PATIENCE_SECONDS, checkpoint
 
 
 def size_of(value: Any) -> int:
-    """Estimate the bytes of the arrays that a value holds."""
+    """Estimate the bytes of the arrays and the text that a value holds."""
+    if isinstance(value, str):
+        return 64 + len(value)
     if isinstance(value, np.ndarray):
         return value.nbytes
     if isinstance(value, dict):

@@ -86,7 +86,7 @@ def preview(source: Path | IO[bytes]) -> np.ndarray:
     return np.asarray(Image.fromarray(open_image(source, PREVIEW_SIZE)).convert("RGB"))
 
 
-def thumbnail(source: Path, longest: int) -> np.ndarray | None:
+def thumbnail(source: Path | IO[bytes], longest: int) -> np.ndarray | None:
     """Return the whole of a picture, small, as RGB or RGBA; None if it cannot be read."""
     with suppress(UnreadableImageError), opened(source) as image:
         image.draft(None, (longest, longest))

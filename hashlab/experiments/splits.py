@@ -113,6 +113,12 @@ class Split:
         sides = transform(self.queries.features), transform(self.database.features)
         return self.evaluate(*sides, distance="euclidean", recall=recall)
 
+    def score_chance(self) -> Scores:
+        """Score a random ranking. It is that of one code for all items, as ties count evenly."""
+        codes = (np.zeros((len(side), 1), np.uint8) for side in (self.queries, self.database))
+        scores = self.evaluate(*codes, recall=False)
+        return replace(scores, ranking="random", radius=None, n_distinct=None)
+
     def evaluate(
         self, query_codes: np.ndarray, codes: np.ndarray, *, distance: str | Ranking = "hamming",
         recall: bool = True, k: int | None = None, radius: int = 2,

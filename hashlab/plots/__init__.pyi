@@ -1,5 +1,6 @@
 from .inspection import bit_balance as bit_balance
 from .inspection import bit_correlation as bit_correlation
+from .inspection import cuts as cuts
 from .inspection import distance_histogram as distance_histogram
 from .inspection import posterior_histogram as posterior_histogram
 from .inspection import posteriors as posteriors

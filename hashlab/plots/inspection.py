@@ -5,12 +5,49 @@ from typing import Any
 import numpy as np
 
 from ..metrics.scores import Scores
-from .theme import BLUE, GREY, ORANGE, Spec, axis, figure, layout
+from .theme import BLUE, GREEN, GREY, ORANGE, PINK, Spec, axis, figure, layout
 
 
 def _bar(x: Any, y: Any, name: str, color: str, **more: Any) -> Spec:
     points = {"x": np.asarray(x).tolist(), "y": np.asarray(y).tolist()}
     return {"type": "bar", "name": name, "marker": {"color": color}} | points | more
+
+
+@figure
+def cuts(points: np.ndarray, normals: np.ndarray, corners: np.ndarray | None = None) -> Spec:
+    """Draw how two bits cut the plane, with each point in the colour of its code.
+
+    Parameters
+    ----------
+    points : array of shape (n, 2)
+    normals : array of shape (2, 2)
+        A column for each bit, which is 1 where a point's product with it is positive.
+    corners : array of shape (4, 2), optional
+        The places that the codes stand for, in order around their square.
+    """
+
+    def trace(places: np.ndarray, **look: Any) -> Spec:
+        x, y = np.transpose(places).astype(float).round(4).tolist()
+        return {"type": "scatter", "x": x, "y": y, "hoverinfo": "skip", "showlegend": False} | look
+
+    codes, reach = (points @ normals > 0) @ [2, 1], 1.05 * float(abs(points).max()) or 1
+    traces = []
+    for code, color in enumerate((BLUE, ORANGE, GREEN, PINK)):
+        look = {"mode": "markers", "marker": {"color": color, "size": 5}, "showlegend": True}
+        name = f"{code:02b}: {np.mean(codes == code):.0%}"
+        traces.append(trace(points[codes == code], name=name, **look))
+    for angle in np.arctan2(normals[0], -normals[1]):
+        ends = 4 * reach * np.outer([-1, 1], [np.cos(angle), np.sin(angle)])
+        traces.append(trace(ends, mode="lines", line={"color": GREY, "width": 2}))
+    if corners is not None:
+        ring = {"symbol": "square", "size": 11, "color": "white"}
+        ring["line"] = {"color": "#111", "width": 2}
+        look = {"mode": "lines+markers", "marker": ring, "line": {"color": GREY, "dash": "dot"}}
+        traces.append(trace(corners[[0, 1, 2, 3, 0]], **look))
+    square: Spec = {"visible": False, "range": [-reach, reach], "constrain": "domain"}
+    page = layout(axis(**square), axis(scaleanchor="x", **square), showlegend=True)
+    page["legend"] = {"x": 0, "y": 1, "title": {"text": "Code"}, "itemclick": False}
+    return {"data": traces, "layout": page | {"margin": dict.fromkeys("lrtb", 0)}}
 
 
 @figure

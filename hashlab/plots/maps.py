@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .theme import CLASS_COLORS, GREY, Spec, as_text, axis, figure, layout, marker_of
+from .theme import CLASS_COLORS, GREY, Spec, as_text, axis, figure, layout, markers_of
 
 _MOST_NAMES = 15
 
@@ -60,9 +60,10 @@ def scatter_map(
     if base is not None:
         cross = {"symbol": "x-thin", "size": 8, "line": {"width": 1.8, "color": "#222"}}
         traces.append(trace(base, cross, "Base points", "base"))
-    for method, places in (marks or {}).items():
-        ring = marker_of(method, 9) | {"line": {"width": 1.5, "color": "#222"}}
-        traces.append(trace(places, ring, method, "marks"))
+    marks = marks or {}
+    for method, marker in markers_of(marks).items():
+        ring = marker | {"size": 9, "line": {"width": 1.5, "color": "#222"}}
+        traces.append(trace(marks[method], ring, method, "marks"))
     if query is not None:
         star = {
             "symbol": "star",

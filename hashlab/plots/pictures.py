@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,12 +14,12 @@ from PIL import Image
 
 from ..data.dataset import Dataset, share_a_label
 from ..data.images import shrunk
-from .theme import color_of, outline_of
+from .theme import markers_of, outline_of
 
 templates = Environment(
     loader=PackageLoader("hashlab.plots"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
-templates.globals.update(color_of=color_of, outline_of=outline_of)
+templates.globals.update(markers_of=markers_of, outline_of=outline_of)
 
 
 class Pictures(Markup):
@@ -35,7 +36,7 @@ class Pictures(Markup):
 class Tile:
     """One item: its picture, or else its name; a caption; and whether it is a right answer."""
 
-    image: np.ndarray | None
+    image: np.ndarray | str | None  # pixels, or their `data_uri`
     name: str
     caption: str = ""
     right: bool | None = None
@@ -60,6 +61,7 @@ class Strip:
     note: str = ""
     error: str = ""
     stale: bool = False
+    aside: str = ""  # under the headline
     code: list[int] = field(default_factory=list)  # the query's bits
 
     @property
@@ -68,12 +70,30 @@ class Strip:
         return np.flatnonzero(self.code).tolist()
 
 
-def data_uri(image: np.ndarray, longest: int = 160) -> str:
+def data_uri(image: np.ndarray | str, longest: int = 160) -> str:
     """Encode a uint8 image for an ``<img>``: small or transparent ones exactly, photos as JPEG."""
+    if isinstance(image, str):
+        return image
     picture, buffer = Image.fromarray(image), io.BytesIO()
     kind = "png" if max(image.shape) <= 64 or picture.mode == "RGBA" else "jpeg"
     shrunk(picture, longest).save(buffer, kind)
     return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"
+
+
+def mosaic(cells: Sequence[np.ndarray | None]) -> np.ndarray:
+    """Lay square pictures of one size out in a square, row by row. None stays black.
+
+    A browser cuts them out again, which is far cheaper than a file for each.
+    """
+    across, side = (
+        math.isqrt(len(cells) - 1) + 1,
+        max(len(c) if c is not None else 1 for c in cells),
+    )
+    sheet = Image.new("RGB", (across * side, across * side))
+    for i, cell in enumerate(cells):
+        if cell is not None:
+            sheet.paste(Image.fromarray(cell), (i % across * side, i // across * side))
+    return np.asarray(sheet)
 
 
 def tile_of(data: Dataset, row: int, caption: str = "", **more: Any) -> Tile:
@@ -83,12 +103,22 @@ def tile_of(data: Dataset, row: int, caption: str = "", **more: Any) -> Tile:
     return Tile(image, str(data.ids[row]), caption, **more)
 
 
-def render_strips(strips: Sequence[Strip], query: Tile | None = None) -> Pictures:
-    """Return self-contained HTML for the tiles that fit on a line, with the query beside them."""
-    page = templates.get_template("strips.html")
+def render_strips(
+    strips: Sequence[Strip], query: Tile | None = None, large: bool = False
+) -> Pictures:
+    """Return self-contained HTML: the query, and a row of pictures or a list of names a strip.
+
+    `large` pictures have their names and their differing bits under them.
+    """
     tiles = [tile for strip in strips for tile in strip.tiles]
     missing = any(tile.is_missing for tile in tiles)
-    return Pictures(page.render(strips=strips, query=query, missing=missing, uri=data_uri))
+    shown = tiles or ([query] if query else [])
+    listed = bool(shown) and not any(tile.image is not None or tile.is_missing for tile in shown)
+    form = "lists" if listed else "large" if large else "rows"
+    page = templates.get_template("strips.html")
+    return Pictures(
+        page.render(strips=strips, query=query, missing=missing, form=form, uri=data_uri)
+    )
 
 
 def retrieved(

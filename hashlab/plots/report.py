@@ -24,7 +24,10 @@ def readable(table: pd.DataFrame, columns: list[str] | None = None) -> pd.DataFr
         is_hidden = name in _HIDDEN or name.endswith("_std")
         if is_hidden or name not in table or table[name].isna().all():
             continue
-        spec = _FORMATS.get(name, ".3f" if table[name].dtype == float else "")
+        is_setting = name.startswith("n_") or name == "alpha"  # floats once a row lacks one
+        spec = _FORMATS.get(
+            name, "" if table[name].dtype != float else "g" if is_setting else ".3f"
+        )
         cells = ["" if pd.isna(value) else format(value, spec) for value in table[name]]
         if f"{name}_std" in table and name not in _FORMATS:
             spreads = ["" if pd.isna(std) else f" ± {std:.3f}" for std in table[f"{name}_std"]]
@@ -34,6 +37,16 @@ def readable(table: pd.DataFrame, columns: list[str] | None = None) -> pd.DataFr
         )
         shown[title] = cells
     return pd.DataFrame(shown)
+
+
+def rounded(table: pd.DataFrame) -> pd.DataFrame:
+    """Return a table's numbers with the digits that `readable` shows."""
+    floats = table.select_dtypes(float)
+    specs = {name: _FORMATS.get(name.removesuffix("_std"), ".3f").lstrip(",") for name in floats}
+    digits = {
+        n: floats[n].map(f"{{:{spec}}}".format, na_action="ignore") for n, spec in specs.items()
+    }
+    return table.assign(**digits)
 
 
 @dataclass

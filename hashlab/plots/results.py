@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .theme import CROWDED, TITLES, Spec, as_text, axis, figure, layout, marker_of
+from .theme import CROWDED, GREY, TITLES, Spec, as_text, axis, figure, layout, markers_of
 
 
 def variants(table: pd.DataFrame, *plotted: str) -> Iterator[tuple[str, str, int, pd.DataFrame]]:
@@ -32,15 +32,12 @@ def _setting(name: str, value: Any) -> str:
 
 def _series(table: pd.DataFrame, *plotted: str) -> Iterator[tuple[str, Spec, pd.DataFrame]]:
     """Yield the name, style and rows of each of the `variants` that has a result."""
+    markers = markers_of(table["method"].map(str))  # of all rows, as in a table beside the figure
     table = table.dropna(subset=plotted[-1]) if plotted[-1] in table else table.iloc[:0]
     table = table[table["error"].isna()] if "error" in table else table  # also under one seed
     for name, method, number, rows in variants(table, *plotted):
-        marker, dash = marker_of(method), ("solid", "dash", "dot", "dashdot")[number % 4]
-        style = {
-            "marker": marker,
-            "line": {"color": marker["color"], "dash": dash},
-            "meta": {"method": method},
-        }
+        marker, dash = markers[method], ("solid", "dash", "dot", "dashdot")[number % 4]
+        style = {"marker": marker, "line": {"color": marker["color"], "dash": dash}}
         yield as_text(name), {"type": "scatter", "name": as_text(name)} | style, rows
 
 
@@ -52,6 +49,18 @@ def _spread(rows: pd.DataFrame, column: str, color: str) -> Spec:
     if f"{column}_std" not in rows:
         return {"visible": False}
     return {"array": _numbers(rows, f"{column}_std"), "thickness": 1, "width": 3, "color": color}
+
+
+def _add_chance(page: Spec, side: str, chance: float) -> None:
+    """Draw a line across a figure where its axis `side`, which then starts at 0, reads `chance`."""
+    other = "x" if side == "y" else "y"
+    line = {f"{side}0": chance, f"{side}1": chance, f"{other}0": 0, f"{other}1": 1}
+    look = {"type": "line", f"{other}ref": "paper", "line": {"color": GREY, "dash": "dash"}}
+    page.setdefault("shapes", []).append(line | look | {"name": "chance"})
+    place = {side: chance, other: int(side == "x"), f"{other}ref": "paper", "yanchor": "bottom"}
+    label = {"text": f"Chance {chance:.3f}", "name": "chance", "showarrow": False}
+    page.setdefault("annotations", []).append(place | label | {"font": {"size": 12}})
+    page[f"{side}axis"]["rangemode"] = "tozero"
 
 
 def _captioned(spec: Spec, table: pd.DataFrame, yshift: int = 0) -> Spec:
@@ -75,7 +84,7 @@ def _captioned(spec: Spec, table: pd.DataFrame, yshift: int = 0) -> Spec:
 @figure
 def curves(
     table: pd.DataFrame, x: str = "n_bits", y: str = "map", *, mark: float | None = None,
-    ticks: Any = None,
+    ticks: Any = None, chance: float | None = None,
 ) -> Spec:  # fmt: skip
     """Draw one line a method, with its spread over the seeds.
 
@@ -89,6 +98,8 @@ def curves(
         A value of `x` to point out.
     ticks : list of numbers, optional
         The values on the x axis, by default those in the table.
+    chance : float, optional
+        The score of a random ranking, from `Split.score_chance`, to draw as a named line.
     """
     if x not in table:
         raise ValueError(f"The table has no column {x!r}; it has {', '.join(table.columns)}.")
@@ -117,13 +128,18 @@ def curves(
     shapes = [] if mark is None else [band]
     page = layout(along, axis(y), shapes=shapes, showlegend=True, hovermode="x unified")
     told = (f"{t['name']}: {', '.join(f'{v:.2f}' for v in t['y'])}" for t in traces)
+    if chance is not None:
+        _add_chance(page, "y", chance)
     page |= {"hoverdistance": -1, "meta": f"{TITLES.get(y, y)} at {ticks}. {'; '.join(told)}"}
     return _captioned({"data": traces, "layout": page}, table)
 
 
 @figure
-def bars(table: pd.DataFrame, y: str = "map") -> Spec:
-    """Draw the column `y` of a table from `sweep` as one bar a row, with its spread."""
+def bars(table: pd.DataFrame, y: str = "map", *, chance: float | None = None) -> Spec:
+    """Draw the column `y` of a table from `sweep` as one bar a row, with its spread.
+
+    `chance` is as for `curves`.
+    """
     traces, labels = [], []
     for name, style, rows in _series(table, y):
         value, spread = rows[y].mean(), _spread(rows, y, "#888")
@@ -139,12 +155,18 @@ def bars(table: pd.DataFrame, y: str = "map") -> Spec:
     names = axis(autorange="reversed", showgrid=False, ticksuffix=" ", dtick=1, type="category")
     page = layout(axis(y), names, showlegend=False, annotations=labels)
     page |= {"bargap": 0.3, "height": 70 + 36 * len(traces)}
+    if chance is not None:
+        _add_chance(page, "x", chance)
+        page["margin"]["t"] = 22
     return _captioned({"data": traces, "layout": page}, table, yshift=-40)  # clear of the last bar
 
 
 @figure
-def precision_recall(table: pd.DataFrame) -> Spec:
-    """Draw the precision-recall curve of each row of a table from `sweep`."""
+def precision_recall(table: pd.DataFrame, *, chance: float | None = None) -> Spec:
+    """Draw the precision-recall curve of each row of a table from `sweep`.
+
+    `chance` is the precision of a random ranking, from `Split.score_chance`.
+    """
     traces = [
         style
         | {"x": list(rows["recall_curve"].iloc[0]), "y": list(rows["precision_curve"].iloc[0])}
@@ -152,6 +174,8 @@ def precision_recall(table: pd.DataFrame) -> Spec:
         for _, style, rows in _series(table, "precision_curve")
     ]
     page = layout(axis("Recall", range=[0, 1]), axis("Precision", rangemode="tozero"))
+    if chance is not None:
+        _add_chance(page, "y", chance)
     return _captioned({"data": traces, "layout": page | {"showlegend": True}}, table)
 
 

@@ -1,8 +1,7 @@
 """Colours, names and the common layout."""
 
-import itertools
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from functools import update_wrapper
 from html import escape
 from typing import Any
@@ -26,9 +25,11 @@ SYMBOL_PATHS = {
     "hourglass": "M-1-1H1L-1 1H1z",
     "cross": "M-.4-1.2h.8v.8h.8v.8h-.8v.8h-.8v-.8h-.8v-.8h.8z",
     "x": "M0-.55l.55-.55.55.55-.55.55.55.55-.55.55-.55-.55-.55.55-.55-.55.55-.55-.55-.55.55-.55z",
+    "triangle-left": "M-1.2 0 .9-1.2V1.2z",
+    "triangle-right": "M1.2 0-.9-1.2V1.2z",
     "star": "M0-1.3.33-.45 1.24-.4.53.17.76 1.05 0 .56-.76 1.05-.53.17-1.24-.4-.33-.45z",
 }
-_SYMBOLS = tuple(name for name in SYMBOL_PATHS if name != "star")  # the star is the query's
+_SYMBOLS = tuple(SYMBOL_PATHS)[:8]  # the methods' own; the star is the query's
 _N_COLORS = len(CLASS_COLORS) - 1  # the last, grey, is for exact search
 # A figure with more series than this has its legend at the side.
 CROWDED = 6
@@ -86,32 +87,30 @@ def marker_of(method: str, size: float = 8) -> Spec:
     return {"color": color_of(method), "symbol": _SYMBOLS[_style(method)[1]], "size": size}
 
 
-def _tell_apart(traces: list[Spec]) -> None:
-    """Give a method whose colour or symbol another has taken a free one, for up to 16 methods.
+def markers_of(methods: Iterable[str]) -> dict[str, Spec]:
+    """Return markers that differ in both colour and symbol, for up to 16 methods shown together.
 
-    The dashboard does without this, as a method's own marker stands beside its name there.
+    Each keeps its own unless an earlier one has it, so a method added at the end changes no other.
     """
-    methods = [trace["meta"]["method"] for trace in traces]
-    markers = {method: marker_of(method) for method in methods}
-    choices = {
-        "color": [*CLASS_COLORS[:_N_COLORS], *_MORE_COLORS],
-        "symbol": [*_SYMBOLS, *_MORE_SYMBOLS],
+    spare = {
+        "color": [*reversed(CLASS_COLORS[:_N_COLORS]), *_MORE_COLORS],
+        "symbol": [*reversed(_SYMBOLS), *_MORE_SYMBOLS],
     }
-    for part, values in choices.items():
-        owners = {marker[part]: method for method, marker in reversed(markers.items())}
-        free = itertools.chain([v for v in values if v not in owners], itertools.cycle(values))
-        for method in [m for m in markers if m not in owners.values()]:
-            markers[method][part] = next(free)
-    for method, trace in zip(methods, traces, strict=True):
-        own, is_hollow = markers[method], trace["marker"]["symbol"].endswith("-open")
-        trace["marker"] = trace["marker"] | {"symbol": own["symbol"] + "-open" * is_hollow}
-        for part in trace.keys() & {"marker", "line", "error_x", "error_y"}:
-            trace[part] = trace[part] | {"color": own["color"]}
+    markers: dict[str, Spec] = {}
+    for method in dict.fromkeys(methods):
+        marker = marker_of(method)
+        for part, values in spare.items():
+            taken = {other[part] for other in markers.values()}
+            marker[part] = next(
+                (v for v in [marker[part], *values] if v not in taken), marker[part]
+            )
+        markers[method] = marker
+    return markers
 
 
-def outline_of(method: str) -> str:
-    """Return a method's symbol as an SVG path."""
-    return SYMBOL_PATHS[marker_of(method)["symbol"]]
+def outline_of(marker: Mapping[str, Any]) -> str:
+    """Return a marker's symbol as an SVG path."""
+    return SYMBOL_PATHS.get(marker["symbol"], SYMBOL_PATHS["circle"])
 
 
 def as_text(value: Any) -> str:
@@ -156,8 +155,7 @@ class figure[**Arguments]:
 
 
 def _standalone(spec: Spec) -> Spec:
-    """Give a figure the size, legend, markers and background for use outside the dashboard."""
-    _tell_apart([trace for trace in spec["data"] if isinstance(trace.get("meta"), dict)])
+    """Give a figure the size, legend and background for use outside the dashboard."""
     in_legend = len(spec["data"]) if spec["layout"].get("showlegend") else 0
     spec["layout"] = {"height": max(400, 60 + 24 * min(in_legend, 40))} | spec["layout"]
     if in_legend > CROWDED:
@@ -171,6 +169,3 @@ def to_json(spec: Spec) -> str:
     from plotly.io.json import to_json_plotly  # slow to import
 
     return to_json_plotly(spec)
-
-
-BLANK = {"data": [], "layout": layout(axis(visible=False), axis(visible=False))}

@@ -2,12 +2,13 @@
 
 // Give a part of the board the model that it has in the dashboard.
 function partOf(model, name, listeners) {
-  const traits = { drawing: name, html: name, busy: "stale", tip: "tip" }
+  const traits = { drawing: name, html: name, busy: "stale", items: "items", pictures: "pictures" }
   return {
     get drawing() { return model.get(name) },
     get html() { return model.get(name) },
     get busy() { return model.get("stale").includes(name) },
-    get tip() { return model.get("tip") },
+    get items() { return model.get("items") },
+    get pictures() { return model.get("pictures") },
     on: (event, call) => (event in traits ? model.on(`change:${traits[event]}`, call) : listeners.push(call)),
     send_msg: (data) => model.send({ part: name, data }),
   }

@@ -4,7 +4,7 @@ import json
 
 import anywidget
 from plotly.offline import get_plotlyjs
-from traitlets import List, Unicode
+from traitlets import Bool, List, Unicode
 
 from .scripts import FIGURE, HTML, MAP, STYLE, script
 
@@ -32,7 +32,8 @@ class Board(anywidget.AnyWidget):
     curves = Unicode().tag(sync=True)
     map = Unicode().tag(sync=True)
     stale = List(Unicode()).tag(sync=True)
-    tip = Unicode().tag(sync=True)
+    items = Unicode().tag(sync=True)
+    pictures = Bool(False).tag(sync=True)
     curves_note = Unicode("Computing the curves…").tag(sync=True)
     map_note = Unicode("Drawing the map…").tag(sync=True)
     protocol = Unicode().tag(sync=True)

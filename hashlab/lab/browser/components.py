@@ -1,5 +1,6 @@
 """Small building blocks of the page. Each works by keyboard and loads nothing from another host."""
 
+import base64
 from typing import Any, ClassVar
 
 import panel as pn
@@ -52,8 +53,8 @@ class Drawing(Component):
 
     __abstract = True
 
-    def __init__(self, **params: Any) -> None:
-        super().__init__(sizing_mode="stretch_both", min_height=120, **params)
+    def __init__(self, css_classes: str = "") -> None:
+        super().__init__(css_classes=["drawing", *css_classes.split()])
 
     def draw(self, spec: dict[str, Any]) -> None:
         """Draw a figure, given as a plain dict."""
@@ -67,8 +68,8 @@ class Figure(Drawing):
 
     _esm = FIGURE
 
-    def __init__(self, **params: Any) -> None:
-        super().__init__(**params)
+    def __init__(self, css_classes: str = "") -> None:
+        super().__init__(css_classes)
         if is_served():
             path = next(DIST_DIR.glob("bundled/plotlyplot/plotly-*.min.js"))
             self.library = LOCAL_DIST + path.relative_to(DIST_DIR).as_posix()
@@ -77,10 +78,12 @@ class Figure(Drawing):
 class MapFigure(Drawing):
     """A `plots.scatter_map` figure on a canvas of our own, where points glide to new places.
 
-    If the points have ``customdata``, pointing at one sends that, and `tip` is shown beside it.
+    If the points have ``customdata``, a click on one sends that. `items` is JSON with their names
+    and pictures, for previews and, with `pictures`, to draw in place of the points.
     """
 
-    tip = param.String("")
+    items = param.String("")
+    pictures = param.Boolean(False)
 
     _esm = MAP
 
@@ -109,50 +112,59 @@ class Slider(Component):
     _esm = script("slider")
 
 
+class Menu(Component):
+    """A choice among `options`, which are values by their titles.
+
+    Bokeh's menu throws an error if its value changes while its tab is being drawn.
+    """
+
+    label = param.String()
+    help = param.String()
+    options = param.Dict({})
+    value = param.Parameter()
+
+    _esm = script("menu")
+
+    def offer(self, options: list[str]) -> None:
+        """Replace the options, keeping the choice if it is among them."""
+        value = self.value if self.value in options else options[0]
+        self.param.update(options={option: option for option in options}, value=value)
+
+
 class Upload(Component):
     """A button for one picture. It checks the size first, as a large one would cut the line."""
 
     max_bytes = param.Integer(MAX_UPLOAD_BYTES)
-    disabled = param.Boolean(True)
 
     _esm = script("upload")
 
 
-def text(html: str = "", css_class: str = "note", **layout: Any) -> Html:
+class Pad(Component):
+    """A square to draw on. After each stroke it sends the picture, as `Upload` does."""
+
+    _esm = script("pad")
+
+
+class Saver(Component):
+    """Hands files to the browser when they are ready, which may be long after the click."""
+
+    _esm = script("saver")
+
+    def deliver(self, name: str, content: bytes) -> None:
+        """Have the browser download a file."""
+        self._send_msg({"name": name, "content": base64.b64encode(content).decode()})
+
+
+def text(html: str = "", css_classes: str = "note") -> Html:
     """Return a line or paragraph of trusted HTML."""
-    return Html(html=html, css_classes=[css_class], **{"sizing_mode": "stretch_width"} | layout)
+    return Html(html=html, css_classes=css_classes.split())
 
 
-def label(html: str) -> Html:
-    """Return a heading that is only as wide as its text."""
-    return text(html, "heading", sizing_mode=None)
-
-
-def button(label: str, kind: type = pn.widgets.Button, **options: Any) -> Any:
+def button(label: str, **options: Any) -> pn.widgets.Button:
     """Return one of Panel's buttons in the page's style."""
-    return kind(label=label, stylesheets=[STYLE], margin=0, **options)
+    return pn.widgets.Button(label=label, stylesheets=[STYLE], margin=0, **options)
 
 
-def menu(label: str, options: Any = (), inline: bool = True, **layout: Any) -> pn.widgets.Select:
-    """Return one of Panel's menus in the page's style, beside its label or under it."""
-    look = {"stylesheets": [STYLE], "css_classes": ["menu", *["inline"] * inline], "margin": 0}
-    return pn.widgets.Select(label=label, options=options or [], **look | {"width": None} | layout)
-
-
-def offer(menu: pn.widgets.Select, options: list[str]) -> None:
-    """Replace a menu's options, keeping the choice if it is among them."""
-    menu.param.update(options=options, value=menu.value if menu.value in options else options[0])
-
-
-def row(*items: Any, **layout: Any) -> pn.Row:
-    """Lay items out side by side."""
-    for item in items:
-        item.align = ("start", "center")
-    options = {"sizing_mode": "stretch_width", "styles": {"gap": "10px"}}
-    return pn.Row(*items, **options | layout)
-
-
-def card(*items: Any, **layout: Any) -> pn.Column:
-    """Put items on a panel with a border."""
-    options = {"sizing_mode": "stretch_both", "css_classes": ["card"], "stylesheets": [STYLE]}
-    return pn.Column(*items, **options | layout)
+def box(css_classes: str, *items: Any) -> pn.Column:
+    """Group some items. Where they go and how large they are is left to the style sheet."""
+    return pn.Column(*items, css_classes=css_classes.split(), stylesheets=[STYLE], margin=0)

@@ -16,7 +16,9 @@ export function render({ model }) {
     if (!window.Plotly) return schedule()
     const { data, layout } = JSON.parse(model.drawing)
     if (layout.meta) Object.assign(box, { role: "img", ariaLabel: layout.meta })
-    const size = { width: box.clientWidth, height: box.clientHeight }
+    box.style.minHeight = layout.height ? `${layout.height}px` : ""
+    // Without dragging, a finger on the figure scrolls the page.
+    const size = { width: box.clientWidth, height: box.clientHeight, ...(TOUCH && { dragmode: false }) }
     await window.Plotly.react(canvas, data, { ...layout, ...size }, { displayModeBar: false, showTips: false })
     canvas.removeAllListeners?.("plotly_click")
     canvas.on?.("plotly_click", ({ points }) => model.send_msg(points[0].x))

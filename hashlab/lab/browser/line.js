@@ -6,6 +6,7 @@ export function render({ model, view }) {
   notice.lastChild.addEventListener("click", () => location.reload())
   notice.addEventListener("close", () => notice.showModal())
   view.model.document.on_event("connection_lost", () => notice.open || notice.showModal())
+  document.documentElement.style.colorScheme = "light dark" // for what shows beyond the page
   // Replaced and not pushed: Back would show an old address over the same page.
   model.on("search", () => history.replaceState(null, "", model.search))
   return notice

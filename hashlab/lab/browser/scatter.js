@@ -37,6 +37,9 @@ const between = (from, to, t) => to.map(([x, y], i) => [
 class Scatter {
   spec = null
   places = []
+  pictures = new Pictures(() => this.paint())
+  spots = []
+  shown = []
   zoom = { factor: 1, x: 0, y: 0 }
 
   constructor() {
@@ -66,8 +69,31 @@ class Scatter {
     this.width = this.box.clientWidth
     this.height = this.box.clientHeight
     if (!this.spec || !this.width) return
+    this.spots = this.spotsNow()
     this.paintItems()
+    this.shown = this.pictures.paint(this.canvas.getContext("2d"), moving ? [] : this.spots, this)
     this.svg.replaceChildren(...(moving ? [] : this.overlay()))
+  }
+
+  pixels(trace) {
+    return this.frame(trace).map((place) => this.toPixels(place))
+  }
+
+  named(name) {
+    return this.spec.data.filter((trace) => trace.meta === name)
+  }
+
+  get query() {
+    return this.named("query").flatMap((trace) => this.pixels(trace))[0]
+  }
+
+  // What can be pointed at: the methods' results, the best first, and then the mapped items.
+  spotsNow() {
+    const found = this.named("marks").flatMap((trace) =>
+      this.pixels(trace).map((at, rank) => ({ at, rank, item: trace.customdata?.[rank], marker: trace.marker })),
+    )
+    const items = (this.spec.data[0].customdata ?? []).map((item, cell) => ({ at: this.toPixels(this.places[cell]), item, cell }))
+    return [...found.sort((a, b) => a.rank - b.rank), ...items]
   }
 
   paintItems() {
@@ -88,24 +114,27 @@ class Scatter {
   }
 
   overlay() {
-    const pixels = (trace) => this.frame(trace).map((place) => this.toPixels(place))
-    const named = (name) => this.spec.data.filter((trace) => trace.meta === name)
-    const [query] = named("query").flatMap(pixels)
-    const base = named("base").flatMap(pixels).map(([x, y]) => `M${x - 2} ${y - 2}l4 4m0-4l-4 4`)
-    const links = (query ? named("marks") : []).map((trace) => {
-      const d = pixels(trace).map((place) => `M${query}L${place}`).join("")
+    const { query } = this
+    const base = this.named("base").flatMap((trace) => this.pixels(trace))
+    const crosses = base.map(([x, y]) => `M${x - 2} ${y - 2}l4 4m0-4l-4 4`).join("")
+    const links = (query && !this.shown.length ? this.named("marks") : []).map((trace) => {
+      const d = this.pixels(trace).map((place) => `M${query}L${place}`).join("")
       return element("path", { class: "link", d, stroke: trace.marker.color })
     })
-    const labels = this.labels(([x, y]) => pixels({ x: [x], y: [y] })[0])
-    const [marks, star] = ["marks", "query"].map((name) =>
-      named(name).flatMap((trace) => pixels(trace).map(([x, y]) => symbol(trace.marker, x, y, name))),
-    )
-    return [element("path", { class: "base", d: base.join("") }), ...links, ...marks, ...labels, ...star]
+    // A result's symbol stands at its place, or on the corner of its picture.
+    const marks = (this.shown.length ? this.shown : this.spots)
+      .filter((spot) => spot.marker)
+      .map(({ marker, at: [x, y], side = 0 }) => symbol(marker, x + side / 2 - 2 * !!side, y - side / 2 + 2 * !!side, "marks"))
+    const labels = this.labels(([x, y]) => this.pixels({ x: [x], y: [y] })[0])
+    const star = this.named("query").map(({ marker }) => symbol(marker, ...query, "query"))
+    return [element("path", { class: "base", d: crosses }), ...links, ...marks, ...labels, ...star]
   }
 
   // A class's name moves up or down to keep clear of the others, and is left out if it cannot.
   labels(toPlace) {
-    const [pen, taken] = [this.canvas.getContext("2d"), []]
+    const pen = this.canvas.getContext("2d")
+    const taken = this.shown.map(({ at, side }) => [...at, side])
+    if (this.query) taken.push([...this.query, 16])
     let room = (this.width * this.height) / 140 // so that names hide an eighth of the map at most
     pen.font = "bold 12px system-ui, sans-serif"
     return this.spec.layout.annotations.flatMap(({ x, y, text, bordercolor }) => {

@@ -11,6 +11,11 @@ def script(*names: str) -> str:
     return "\n".join(Path(__file__).with_name(f"{name}.js").read_text("utf-8") for name in names)
 
 
-STYLE = Path(__file__).with_name("lab.css").read_text("utf-8")
-HTML, FIGURE = script("dim", "html"), script("dim", "figure")
-MAP = f"const SYMBOLS = {json.dumps(SYMBOL_PATHS)}\n{script('dim', 'scatter', 'map')}"
+STYLE = "\n".join(
+    Path(__file__).with_name(f"{name}.css").read_text("utf-8")
+    for name in ("theme", "layout", "controls", "figures")
+)
+HTML, FIGURE = script("common", "html"), script("common", "figure")
+MAP = (
+    f"const SYMBOLS = {json.dumps(SYMBOL_PATHS)}\n{script('common', 'pictures', 'scatter', 'map')}"
+)

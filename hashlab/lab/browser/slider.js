@@ -14,7 +14,7 @@ export function render({ model }) {
     read()
   }
   const explain = () => {
-    help.textContent = model.unused ? "No chosen method uses this." : model.help
+    help.textContent = model.unused ? "Nothing on show uses this." : model.help
     if (model.options.length === 1) help.textContent = "The data is too small for more."
     box.classList.toggle("unused", model.unused)
   }

@@ -2,7 +2,8 @@ export function render({ model }) {
   const box = document.createElement("div")
   box.innerHTML = `<button class="plain"></button><input type="file" accept="image/*,.heic" hidden>`
   const [button, input] = box.children
-  button.textContent = `Upload a picture (up to ${model.max_bytes / 1e6} MB)`
+  button.textContent = "Upload a picture"
+  button.title = `Up to ${model.max_bytes / 1e6} MB`
   button.addEventListener("click", () => input.click())
   input.addEventListener("change", () => {
     const [file] = input.files
@@ -13,8 +14,5 @@ export function render({ model }) {
     reader.onload = () => model.send_msg({ size: file.size, content: reader.result.split(",").pop() })
     reader.readAsDataURL(file)
   })
-  const enable = () => (button.disabled = model.disabled)
-  model.on("disabled", enable)
-  enable()
   return box
 }

@@ -15,7 +15,7 @@ from .messages import shown_path
 from .settings import DEFAULT_METHODS, LADDERS
 
 MIN_ITEMS, MAX_ITEMS = 30, 100_000
-_AS_GIVEN = "as given"
+AS_GIVEN = "as given"
 _FOR_PICTURES = ("pixels", "gist")
 
 
@@ -99,14 +99,14 @@ class Catalog:
             self.own.start["methods"] = ",".join([*methods, others])
         self._given, self._columns, data = given, columns, self.own.data
         self.first = data.name
-        offered = [(data.descriptor or _AS_GIVEN).removeprefix("grey-").partition("@")[0]]
+        offered = [(data.descriptor or AS_GIVEN).removeprefix("grey-").partition("@")[0]]
         has_pictures = data.descriptor is not None and data.images is not None
         if has_pictures and not isinstance(given, Dataset) and not is_index(given):
             offered += [name for name in _FOR_PICTURES if name not in offered]
         self.descriptors = {self.first: offered}
         for name in filter(is_data_set, datasets.on_disk()):  # and no folder of the same name
             self.descriptors.setdefault(
-                name, [_AS_GIVEN] if name == "siftsmall" else [*_FOR_PICTURES]
+                name, [AS_GIVEN] if name == "siftsmall" else [*_FOR_PICTURES]
             )
         self._kept, self._others = Memo(1, size_of=lambda _: 1), Memo(3, size_of=lambda _: 1)
 
@@ -121,6 +121,6 @@ class Catalog:
             raise ValueError(f"{name!r} with {descriptor!r} is not offered here.")
         given, columns = (self._given, self._columns) if name == self.first else (name, {})
         load = partial(
-            load_source, given, None if descriptor == _AS_GIVEN else descriptor, **columns
+            load_source, given, None if descriptor == AS_GIVEN else descriptor, **columns
         )
         return self._others.get((name, descriptor), lambda: Workspace(*load()[:3]))

@@ -18,6 +18,8 @@ from ..._runtime.threads import Abandoned, abandoned, checkpoint
 
 # Idle work waits out the gaps between the steps of other work.
 _QUIET_SECONDS = 0.3
+# A wait that is shorter than this needs no explanation on the page.
+_BRIEF_SECONDS = 0.4
 
 
 class Lanes:
@@ -90,28 +92,47 @@ class Request:
     def __init__(self) -> None:
         self.stale = False
 
-    async def now[Result](self, function: Callable[..., Result], *args: Any) -> Result:
-        """Compute what the visitor is waiting for."""
-        return await self._on("urgent", partial(function, *args))
+    async def now[Result](
+        self, function: Callable[..., Result], *args: Any, if_slow: Callable[[], Any] | None = None
+    ) -> Result:
+        """Compute what the visitor is waiting for. `if_slow` is called if that takes a while."""
+        return await self._on("urgent", partial(function, *args), if_slow)
 
-    async def later[Result](self, function: Callable[..., Result], *args: Any) -> Result:
+    async def later[Result](
+        self, function: Callable[..., Result], *args: Any, if_slow: Callable[[], Any] | None = None
+    ) -> Result:
         """Compute what may follow, such as maps and curves."""
-        return await self._on("spare", partial(function, *args))
+        return await self._on("spare", partial(function, *args), if_slow)
 
     async def when_idle[Result](self, function: Callable[..., Result], *args: Any) -> Result:
         """Compute what nobody has asked for yet. The function may be started more than once."""
         return await self._on("idle", partial(function, *args))
 
-    async def _on[Result](self, lane: str, work: Callable[[], Result]) -> Result:
+    async def pause(self, seconds: float) -> None:
+        """Let some time pass."""
+        await asyncio.sleep(seconds)
+        await self._resume()
+
+    async def _on[Result](
+        self, lane: str, work: Callable[[], Result], if_slow: Callable[[], Any] | None = None
+    ) -> Result:
         def is_stale() -> bool:  # Python waits for its pools when it exits
             return self.stale or not main_thread().is_alive()
 
+        result = asyncio.wrap_future(_lanes.submit(lane, work, is_stale))
         try:
-            return await asyncio.wrap_future(_lanes.submit(lane, work, is_stale))
+            if if_slow and not (await asyncio.wait([result], timeout=_BRIEF_SECONDS))[0]:
+                await _between_callbacks()
+                if not self.stale:
+                    if_slow()
+            return await result
         finally:
-            await _between_callbacks()
-            if self.stale:
-                raise Abandoned
+            await self._resume()
+
+    async def _resume(self) -> None:
+        await _between_callbacks()
+        if self.stale:
+            raise Abandoned
 
 
 class Job:

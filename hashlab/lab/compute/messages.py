@@ -24,7 +24,14 @@ def shown_path(text: str) -> str:
 
 
 def in_page_words(message: str) -> str:
-    """Rewrite a method's error with the sliders' letters for its parameters."""
-    words = LETTERS | {"n_samples": "items", "n_features": "features"}
-    plain = re.sub(r"\bn_\w+", lambda name: words.get(name[0], name[0]), without_paths(message))
-    return plain.removeprefix("ValueError: ").replace("=", " = ")
+    """Rewrite a method's error in the page's words: labels, items, and the sliders' letters."""
+    plain = without_paths(message).removeprefix("ValueError: ")
+    plain = re.sub(r"\b(n_samples|n_features) ?= ?(\d+)", r"\2 \1", plain)
+    plain = re.sub(r"\b(?:the )?(?:target |Input )?([Xy])\b|\bn_\w+", _page_word, plain)
+    return re.sub(" ?= ?", " = ", plain)
+
+
+def _page_word(name: re.Match[str]) -> str:
+    words = {"n_samples": "items", "n_features": "features"}
+    words |= {"X": "the table of items", "y": "the list of labels"}
+    return (LETTERS | words).get(name[1] or name[0], name[0])

@@ -1,5 +1,7 @@
 """What a visitor can choose, and where a page starts."""
 
+from typing import Any, NamedTuple
+
 LADDERS: dict[str, tuple[float, ...]] = {
     "n_base": (25, 50, 100, 200, 400, 700, 1000),
     "n_neighbors": (1, 2, 3, 5, 8, 12, 20),
@@ -16,3 +18,13 @@ SPACES = ("Gemb space", "IMH embedding", "Hamming codes")
 TABS = ("Explore", "How it works", "Compare", "Python and downloads")
 LETTERS = {"n_base": "m", "n_neighbors": "k", "n_gaussians": "N", "n_bits": "bits"}
 LETTERS["alpha"] = "\N{GREEK SMALL LETTER ALPHA}"
+
+
+class Setup(NamedTuple):
+    """All that a comparison follows from. A pinned run is one of these, so it is always whole."""
+
+    data: str
+    descriptor: str
+    methods: list[str]
+    settings: dict[str, Any]
+    seeds: int

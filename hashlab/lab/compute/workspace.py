@@ -1,43 +1,30 @@
 """The data and the fitted models that all visitors share, read-only."""
 
-import io
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from threading import Semaphore
-from typing import Any, NamedTuple
+from typing import Any
+from uuid import uuid4
 
 import numpy as np
 
-from ..._runtime.fingerprints import fingerprint
 from ..._runtime.memo import Memo
 from ..._runtime.stages import StageCache
 from ..._runtime.store import Store
 from ..._runtime.threads import holding
-from ...codes.encoding import encode
-from ...codes.index import HammingIndex
-from ...data.dataset import Dataset, share_a_label
-from ...data.descriptors import Descriptor
-from ...data.images import preview
+from ...data.dataset import Dataset
+from ...data.ink import Form, form_of
 from ...experiments.drawing import split
 from ...experiments.preparation import prepared
 from ...experiments.running import Run, run
 from ...methods.registry import entry_of, full_name, make_model, parameter_paths
-from ...parts.exact import Space, nearest_by_scan
 from ...storage.models import model_from_plain, model_to_plain
 from .messages import in_page_words
 from .settings import LADDERS
 
 _stages, _results = StageCache(2**26), Memo(2**27)
 _fitting = Semaphore(4)  # each fit holds a copy of its sample
-
-
-class Query(NamedTuple):
-    """A held-out item, an item of the database (at `row`), or an uploaded picture."""
-
-    data: Dataset
-    held_out: int | None = None
-    row: int | None = None
 
 
 class Workspace:
@@ -47,8 +34,15 @@ class Workspace:
         self.data, self.code, self.split = data, code, split(data, standardize=standardize)
         self.n_queries = len(self.split.queries)
         self.n_items = self.n_queries + len(self.split.database)
+        self.has_pictures = data.images is not None
         self._digest = self.split.digest()
         self._store = Store()
+        self.id = uuid4().hex  # for what follows from the pictures, which the digest leaves out
+
+    @cached_property
+    def form(self) -> Form | None:
+        """The form of the data's figures, if a drawing can be searched for among them."""
+        return form_of(self.data.images) if self.has_pictures and self.data.descriptor else None
 
     def ladder(self, name: str) -> tuple[float, ...]:
         """Return a slider's values, less those that the data is too small for."""
@@ -59,17 +53,13 @@ class Workspace:
         """Lower the settings that the data is too small for."""
         return {name: min(value, self.ladder(name)[-1]) for name, value in settings.items()}
 
-    def known_methods(self, names: Sequence[str]) -> list[str]:
-        """Return the full names of those that name a method."""
-        known = []
-        for name in names:
-            with suppress(ValueError):
-                known.append(full_name(name))
-        return list(dict.fromkeys(known))
-
     def shared(self, key: Any, compute: Callable[[], Any]) -> Any:
         """Compute something of this data once, for all visitors."""
         return _results.get((self._digest, key), compute)
+
+    def known(self, key: Any) -> Any:
+        """Return something that is `shared` if it is in memory, else None."""
+        return _results.peek((self._digest, key))
 
     def run(self, method: str, settings: Mapping[str, Any]) -> Run:
         """Return a method's run: from memory, from the store, or from the stages that it lacks."""
@@ -88,7 +78,7 @@ class Workspace:
 
     def known_run(self, method: str, settings: Mapping[str, Any]) -> Run | None:
         """Return a run if it is in memory."""
-        return _results.peek((self._digest, key_of(method, settings)))
+        return self.known(key_of(method, settings))
 
     def bare_model(self, method: str, settings: Mapping[str, Any]) -> Any:
         """Return a run's model without the split's preparation, to be given `prepared` rows."""
@@ -111,49 +101,21 @@ class Workspace:
 
     def known_exact_map(self) -> float | None:
         """Return `exact_map` if it is in memory."""
-        return _results.peek((self._digest, "exact"))
+        return self.known("exact")
 
-    def query(self, item: int) -> Query:
-        """Make an item the query."""
+    def chance(self) -> float:
+        """Return the mAP of a random ranking."""
+        return self.shared("chance", lambda: self.split.score_chance().map)
+
+    def locate(self, item: int) -> tuple[Dataset, int]:
+        """Return the part of the split that holds an item, and its row there."""
         if item < self.n_queries:
-            return Query(self.split.queries.take(np.array([item])), held_out=item)
-        row = item - self.n_queries
-        return Query(self.split.database.take(np.array([row])), row=row)
+            return self.split.queries, int(item)
+        return self.split.database, int(item) - self.n_queries
 
-    def picture_query(self, content: bytes) -> Query:
-        """Make the bytes of a picture file the query."""
-        descriptor = Descriptor.parse(str(self.data.descriptor))
-        try:
-            picture = descriptor.prepare(io.BytesIO(content))
-        except ValueError as error:
-            raise ValueError(f"The upload cannot be used: {error}.") from None
-        features, shown = descriptor.compute(picture[None]), preview(io.BytesIO(content))
-        data = Dataset(features, None, shown[None], np.array(["upload"]), "The upload")
-        data.check_distances(self.split.metric)
-        return Query(data)
-
-    def search(self, done: Run | None, query: Query, k: int) -> tuple[np.ndarray, np.ndarray]:
-        """Return the distances and rows of a query's results, by a run or by exact search."""
-        vector, X = query.data.features, self.split.database.features
-
-        def scan() -> tuple[np.ndarray, np.ndarray]:
-            scaler = self.split.preparation.get("standardize")
-            space = Space.of(self.split.metric, X.shape[1], scaler)
-            return nearest_by_scan(vector, X, min(k + 1, len(X)), space)
-
-        if done is None:
-            (distances,), (rows,) = self.shared(("exact", fingerprint(vector), k), scan)
-        else:
-            (distances,), (rows,) = HammingIndex(done.items).search(
-                encode(done.model, vector), k + 1
-            )
-        return distances[rows != query.row][:k], rows[rows != query.row][:k]
-
-    def verdicts(self, query: Query, rows: np.ndarray) -> list[bool | None]:
-        """Tell which rows are right answers, where that is known."""
-        if query.held_out is not None:
-            return self.split.is_relevant(query.held_out, rows).tolist()
-        return share_a_label(self.split.database, rows, query.data, 0)
+    def features_of(self, items: np.ndarray) -> np.ndarray:
+        """Return the features of some items."""
+        return np.array([part.features[row] for part, row in map(self.locate, items)])
 
     def _stored_run(self, method: str, settings: Mapping[str, Any]) -> Run:
         model = make_model(method, random_state=0, **settings_of(method, settings))
@@ -165,6 +127,15 @@ class Workspace:
         with suppress(TypeError):  # a user's hasher that cannot be saved is fitted at each launch
             self._store.put(path, [model_to_plain(done.model), done.queries, done.items])
         return done
+
+
+def known_methods(names: Sequence[str]) -> list[str]:
+    """Return the full names of those that name a method."""
+    known = []
+    for name in names:
+        with suppress(ValueError):
+            known.append(full_name(name))
+    return list(dict.fromkeys(known))
 
 
 def key_of(method: str, settings: Mapping[str, Any]) -> tuple[Any, ...]:

@@ -20,6 +20,7 @@ from ..compute.catalog import Catalog
 from ..compute.jobs import Job, Request
 from ..compute.settings import DEFAULT_METHODS, DEFAULTS
 from ..views.dashboard import Dashboard
+from ..views.state import IN_URL
 from .access import admit, guard, origins_of
 from .prefetching import look_ahead
 
@@ -42,13 +43,13 @@ def page(catalog: Catalog | None = None, ahead: bool = True) -> Any:
         name: values[0].decode(errors="replace") for name, values in pn.state.session_args.items()
     }
     dashboard = Dashboard(catalog or _default_catalog(DEFAULT), url)
-    state, line = dashboard.state, Line(styles={"position": "absolute"})
-    dashboard.layout.param.update(height=None, sizing_mode="stretch_both", min_height=620)
-    dashboard.layout.styles = dashboard.layout.styles | {"height": "100vh"}
+    state, line = dashboard.state, Line(css_classes=["unseen"])
+    dashboard.layout.styles = {"--height": "100dvh"}
     dashboard.layout.append(line)
-    state.param.watch(
-        lambda *_: setattr(line, "search", f"?{urlencode(state.to_url())}"), list(state.to_url())
-    )
+    if is_served():
+        meta = {"viewport": "width=device-width, initial-scale=1"}
+        pn.state.curdoc.template_variables["meta"] = meta  # type: ignore[union-attr]
+    state.param.watch(lambda *_: setattr(line, "search", f"?{urlencode(state.to_url())}"), IN_URL)
     pn.state.on_session_destroyed(dashboard.close)
     if ahead:
         pn.state.on_session_destroyed(look_ahead(state).cancel)

@@ -1,129 +1,141 @@
 """The chosen methods over several seeds."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pandas as pd
-import panel as pn
 from markupsafe import escape
 
 from ... import plots
-from ...experiments.sweeps import sweep
-from ...methods.registry import make_model
 from ...plots.pictures import templates
 from ...plots.report import readable
-from ...plots.theme import BLANK, TITLES
-from ..browser.components import Figure, Html, button, card, label, menu, row, text
+from ...plots.theme import TITLES, Spec, markers_of
+from ..browser.components import Figure, Html, Menu, box, button, text
+from ..compute.comparison import Comparison
 from ..compute.jobs import Request
-from ..compute.messages import in_page_words
-from ..compute.settings import LETTERS
-from ..compute.workspace import settings_of
+from ..compute.workspace import known_methods
 from .controls import select
 from .state import MODEL_INPUTS, State
 from .view import View
 
 _SCORES = ("map", "radius_f1", "neighbor_recall", "n_distinct")
 _COSTS = ("fit_seconds", "encode_seconds", "bytes")
-_FIGURES = ("Bars", "Precision and recall", "Classes against neighbours")
+_FIGURES = ("Bars", "Precision and recall", "mAP against neighbour recall")
+_INTRO = "Each seed draws new queries and fits. Pin a run to set it beside the next."
 
 
 class CompareView(View):
     """A table with spreads and three figures. A pinned run stays beside the next."""
 
     tab = "Compare"
-    inputs = (*MODEL_INPUTS, "seeds")
+    inputs = (*MODEL_INPUTS, "seeds", "pinned")
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.current = self.pinned = self.table = pd.DataFrame()
-        self.numbers = Html(sizing_mode="stretch_width")
-        self.figures, self.specs = [Figure() for _ in _FIGURES], dict[str, Any]()
-        self.measure = menu("Bars of", {TITLES[name]: name for name in (*_SCORES, *_COSTS)})
-        self.measure.param.watch(lambda _: None if self.table.empty else self._draw(), "value")
-        self.pin = button("Pin this run", disabled=True)
-        self.pin.on_click(self._toggle_pin)
-        intro = "Each seed draws new queries and fits. Pin a run to set it beside the next."
-        header = row(text(intro, "lead"), select(state, "seeds", "Seeds"), self.pin)
-        titles = [self.measure, *(row(label(title), height=26) for title in _FIGURES[1:])]
-        cards = [card(*parts) for parts in zip(titles, self.figures, strict=True)]
-        self.panes = [self.numbers, *self.figures]
-        self.layout = pn.Column(
-            card(header, self.numbers, self._note, sizing_mode="stretch_width"),
-            row(*cards, sizing_mode="stretch_both", min_height=280),
-            sizing_mode="stretch_both",
-            styles={"gap": "10px"},
+        self._comparison, self.table = Comparison(state.catalog), pd.DataFrame()
+        self.numbers, self.figures = Html(), [Figure() for _ in _FIGURES]
+        measures = {TITLES[name]: name for name in (*_SCORES, *_COSTS)}
+        self.measure = Menu(label="Bars of", options=measures, value="map", css_classes=["inline"])
+        self.measure.param.watch(self.update, "value")
+        self.pin = button("", on_click=self._toggle_pin)
+        state.param.watch(self._label_pin, "pinned")
+        self._label_pin()
+        header = box("row", text(_INTRO, "lead grows"), select(state, "seeds", "Seeds"), self.pin)
+        titles = [self.measure, *(text(title, "heading") for title in _FIGURES[1:])]
+        pairs = zip(titles, self.figures, strict=True)
+        cards = (box("card", box("row", title), figure) for title, figure in pairs)
+        self._charts, self.panes = box("columns fills tall", *cards), [self.numbers, *self.figures]
+        self.layout = box(
+            "stack fills", box("card", header, self.numbers, self._note), self._charts
         )
 
     async def refresh(self, request: Request) -> None:
-        workspace, settings, seeds = self.state.workspace, self.state.settings(), self.state.seeds
+        def show_progress(table: pd.DataFrame, doing: str) -> None:
+            if not table.empty:
+                self._draw(table)
+            self._note.html = doing
 
-        def measure(method: str) -> pd.DataFrame:
-            own = settings_of(method, settings)
-            table = sweep(
-                workspace.data, {method: make_model(method, **own)}, seeds=seeds, progress=False,
-                standardize=workspace.split.standardize,
-            )  # fmt: skip
-            shown = ", ".join(f"{LETTERS[name]} {value}" for name, value in own.items())
-            shown += ", saw labels" * bool(table["supervised"].any())
-            table["error"] = table["error"].map(in_page_words, na_action="ignore")
-            data = workspace.split.protocol_record.data
-            return table.drop(columns="n_bits").assign(data=data, settings=shown)
+        self._draw(await self.whole_table(request, show_progress))
 
-        measured, self.pin.disabled = [], self.pinned.empty
-        for method in list(self.state.methods):
-            self._note.html = f"Running {escape(method)} with {seeds} seeds…"
-            measured.append(await request.later(measure, method))
-            self.current = pd.concat(measured, ignore_index=True)
-            self.dim(False)
-            self._draw()
-        if not measured:
-            self.current = pd.DataFrame()
-        self.pin.disabled = False
-        self._draw()
+    async def whole_table(
+        self, request: Request, if_slow: Callable[[pd.DataFrame, str], None]
+    ) -> pd.DataFrame:
+        """Return the current run's rows and any pinned ones. `if_slow` gets those so far."""
+        setups, table = {"now": self.state.setup()}, pd.DataFrame()
+        setups |= {"pinned": self.state.pinned} if self.state.pinned else {}
+        for run, setup in setups.items():
+            for method in known_methods(setup.methods):
+                doing = f"Running {escape(method)} with {setup.seeds} seeds…"
+                tell = partial(if_slow, table, doing)
+                row = await request.later(self._comparison.row, setup, method, if_slow=tell)
+                row = row.assign(run=run) if len(setups) > 1 else row
+                table = pd.concat([table, row], ignore_index=True)
+        return table
+
+    def specs_of(self, table: pd.DataFrame) -> dict[str, Spec]:
+        """Return a table's figures by their titles; none if every row has failed."""
+        if table.empty or table["error"].notna().all():
+            return {}
+        plotted, measure = table.drop(columns="protocol"), self.measure.value
+        chance = table["chance"][0] if table["chance"].nunique() == 1 else None
+        bars = plots.bars.spec(plotted, measure, chance=chance if measure == "map" else None)
+        bars["layout"]["height"] = 70 + 24 * len(table)
+        specs = (
+            bars,
+            plots.precision_recall.spec(plotted, chance=chance),
+            plots.frontier.spec(plotted),
+        )
+        return dict(zip(_FIGURES, specs, strict=True))
 
     def _toggle_pin(self, _: object) -> None:
-        self.pinned = self.current if self.pinned.empty else pd.DataFrame()
-        self.pin.label = "Pin this run" if self.pinned.empty else "Unpin"
-        self._draw()
+        self.state.pinned = None if self.state.pinned else self.state.setup()
 
-    def _draw(self) -> None:
-        runs = [self.current.assign(run="now"), self.pinned.assign(run="pinned")]
-        self.table = table = (
-            self.current if self.pinned.empty else pd.concat(runs, ignore_index=True)
-        )
+    def _label_pin(self, *_: object) -> None:
+        self.pin.label = "Unpin" if self.state.pinned else "Pin this run"
+
+    def _draw(self, table: pd.DataFrame) -> None:
+        self.table, specs = table, self.specs_of(table)
+        self._charts.visible = bool(specs)
+        for figure, spec in zip(self.figures, specs.values(), strict=False):
+            # The table's symbols are the figures' legend.
+            figure.draw(spec | {"layout": spec["layout"] | {"showlegend": False}})
+        self.numbers.param.update(html="" if table.empty else _table_html(table), busy=False)
         if table.empty:
-            for figure in self.figures:
-                figure.draw(BLANK)
-            self.numbers.html, self._note.html = "", "Choose at least one method."
+            self._note.html = "Choose at least one method."
             return
-        self.numbers.html = _table_html(table)
         protocols = table.drop_duplicates("protocol")
         notes = [
             f"{row['run'].capitalize()}: " * (len(protocols) > 1) + f"{escape(row['protocol'])}."
             for row in protocols.assign(run=protocols.get("run", "")).to_dict("records")
         ]
-        pinned = "" if self.pinned.empty else " Pinned runs are paler, dashed or hollow."
+        pinned = " Pinned runs are paler, dashed or hollow." * bool(specs and "run" in table)
         self._note.html = "<br>".join(notes) + pinned
-        plotted = table.drop(columns="protocol")  # it stands under the table
-        bars = plots.bars.spec(plotted, self.measure.value)
-        specs = bars, plots.precision_recall.spec(plotted), plots.frontier.spec(plotted)
-        self.specs = dict(zip(_FIGURES, specs, strict=True))
-        for figure, spec in zip(self.figures, specs, strict=True):
-            # The table's symbols are the figures' legend.
-            figure.draw(spec | {"layout": spec["layout"] | {"showlegend": False}})
+
+
+def on_screen(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the columns that the page shows. A row that failed under any seed has no scores."""
+    names = ["method", "run", *["data"] * (table["data"].nunique() > 1), "settings"]
+    numbers = [name + end for name in (*_SCORES, *_COSTS) for end in ("", "_std")]
+    scores = table.filter(numbers)[table["error"].isna()]
+    return table.filter(names).join([scores, table[["error", "protocol"]]])
 
 
 def _table_html(table: pd.DataFrame) -> str:
     """Return the table with each method's symbol, and the best of each score in bold."""
-    same_data = table["data"].nunique() == 1
-    names = ["method", "run", *["data"] * (not same_data), "settings"]
-    shown = readable(table, [*names, *_SCORES, *_COSTS])
-    scored = [
-        name for name in _SCORES[:3] if TITLES[name] in shown and len(table) > 1 and same_data
-    ]
+    table = on_screen(table)
+    shown = readable(table.drop(columns="error"))
+    is_a_contest = "data" not in table and len(table) > 1
+    best: dict[str, Any] = {
+        TITLES[name]: table[name].idxmax()
+        for name in _SCORES[:3]
+        if is_a_contest and TITLES[name] in shown
+    }
     return templates.get_template("comparison.html").render(
         titles=shown.columns,
         rows=shown.to_dict("records"),
         errors=table["error"].fillna("").tolist(),
+        markers=markers_of(table["method"]),
         words=("Run", "Data", "Settings"),
-        best={TITLES[name]: table[name].idxmax() for name in scored},
+        best=best,
     )

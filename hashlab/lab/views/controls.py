@@ -1,4 +1,4 @@
-"""The sidebar."""
+"""Controls that are tied to the state, and the sidebar."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,9 +7,10 @@ import panel as pn
 
 from ...plots.pictures import templates
 from ...plots.theme import TITLES
-from ..browser.components import Html, Slider, card, menu, text
+from ..browser.components import Html, Menu, Slider, box, text
 from ..browser.scripts import STYLE
-from ..compute.settings import MAX_METHODS, SLIDERS
+from ..compute.catalog import AS_GIVEN
+from ..compute.settings import DEFAULT_METHODS, MAX_METHODS, SLIDERS
 from .state import State
 
 _HELP = {
@@ -22,10 +23,11 @@ _HELP = {
     "descriptor": "How a picture becomes a vector.",
 }
 _PRIMER = (
-    '<p class="primer">Each method turns an item into a short <b>binary code</b>, and a search '
-    "ranks by the number of bits that differ. Point at a result to see which. <b>mAP</b> is 1 if "
-    "all relevant items come before the others.</p>"
+    "Each method turns an item into a short <b>binary code</b>, and a search ranks by the number "
+    "of bits that differ. <b>mAP</b> is 1 if all relevant items come before the others. It is "
+    "a mean over the queries, and <b>here</b> is this query's own score."
 )
+_OPTION_TITLES = {"axis": TITLES, "dark": {None: "System", False: "Light", True: "Dark"}}
 
 
 def _tie(widget: Any, state: State, name: str, options: Callable[[], Any], *causes: str) -> Any:
@@ -36,7 +38,7 @@ def _tie(widget: Any, state: State, name: str, options: Callable[[], Any], *caus
 
     def lead(event: Any) -> None:
         offered = options()  # a browser may send anything
-        if event.new in (offered.values() if isinstance(offered, dict) else offered):
+        if event.new in list(offered.values() if isinstance(offered, dict) else offered):
             setattr(state, name, event.new)
 
     follow()
@@ -45,60 +47,91 @@ def _tie(widget: Any, state: State, name: str, options: Callable[[], Any], *caus
     return widget
 
 
+def _sliders_in_use(state: State) -> set[str]:
+    """Return the sliders that change something on the tab on show."""
+    if state.workspace is None or state.tab == "How it works":
+        return set(SLIDERS)
+    from ..compute.workspace import settings_of
+
+    used = {name for method in state.methods for name in settings_of(method, state.settings())}
+    if state.tab != "Compare":  # the maps, which are among the downloads too
+        used |= {"n_base"} if state.show_base else set()
+        if state.space == "Gemb space":
+            used.add("n_gaussians")
+        elif state.space == "IMH embedding" or not state.methods:
+            used |= set(settings_of(DEFAULT_METHODS[0], state.settings()))
+    return used
+
+
 def slider(state: State, name: str) -> Slider:
     """Return a slider that is tied to one of the state's settings."""
-    widget = Slider(label=TITLES[name], help=_HELP[name], sizing_mode="stretch_width")
+    widget = Slider(label=TITLES[name], help=_HELP[name])
 
     def mark_unused(*_: object) -> None:
-        explained = state.tab == "How it works"  # always shows IMH and Gemb
-        if state.workspace is None or explained or name not in SLIDERS:
-            widget.unused = False
-        else:
-            from ..compute.workspace import settings_of
+        widget.unused = name in SLIDERS and name not in _sliders_in_use(state)
 
-            widget.unused = all(name not in settings_of(m, state.settings()) for m in state.methods)
-
-    state.param.watch(mark_unused, ["workspace", "methods", "tab"])
+    state.param.watch(mark_unused, ["workspace", "methods", "tab", "space", "show_base"])
     mark_unused()
     return _tie(widget, state, name, lambda: list(state.ladder(name)), "workspace")
 
 
-def select(state: State, name: str, label: str, **look: Any) -> pn.widgets.Select:
-    """Return a menu that is tied to one of the state's settings."""
+def select(state: State, name: str, label: str) -> Menu:
+    """Return a menu that is tied to a setting. Without a line of help, it is beside its label."""
 
     def options() -> dict[str, Any]:
-        values = state.param[name].objects
-        return {TITLES[value] if name == "axis" else str(value): value for value in values}
+        titles: Any = _OPTION_TITLES.get(name, {})
+        return {titles.get(value, str(value)): value for value in state.param[name].objects}
 
-    return _tie(menu(label, **look), state, name, options, "data")  # which has its descriptors
+    menu = Menu(label=label, help=_HELP.get(name, ""), css_classes=["inline"] * (name not in _HELP))
+    return _tie(menu, state, name, options, "data")  # which has its descriptors
 
 
 def checkbox(state: State, name: str, label: str) -> pn.widgets.CheckBoxGroup:
     """Return a checkbox that is tied to a setting. Only in a group has Panel's a spoken name."""
     ticked = [label] * getattr(state, name)
-    box = pn.widgets.CheckBoxGroup(options=[label], value=ticked, stylesheets=[STYLE], margin=0)
-    state.param.watch(lambda event: setattr(box, "value", [label] * event.new), name)
-    box.param.watch(lambda event: setattr(state, name, bool(event.new)), "value")
-    return box
+    group = pn.widgets.CheckBoxGroup(options=[label], value=ticked, stylesheets=[STYLE], margin=0)
+    state.param.watch(lambda event: setattr(group, "value", [label] * event.new), name)
+    group.param.watch(lambda event: setattr(state, name, bool(event.new)), "value")
+    return group
+
+
+def only_with_pictures(state: State, control: Any, described: bool = False) -> Any:
+    """Hide a control unless the items have pictures and, if `described`, a descriptor of them."""
+
+    def follow(*_: object) -> None:
+        data = state.workspace.data if state.workspace else None
+        if data is not None:
+            control.visible = bool(data.descriptor) if described else data.images is not None
+
+    control.visible = False
+    state.param.watch(follow, "workspace")
+    follow()
+    return control
 
 
 def method_chips(state: State) -> Html:
     """Return the chosen methods, and a menu of the others. Pressing one removes or adds it."""
-    chips = Html(sizing_mode="stretch_width", min_height=80)
+    chips = Html(css_classes=["chosen"])
 
     def follow(*_: object) -> None:
         if state.workspace:
             from ...methods.registry import METHODS
 
             chips.html = templates.get_template("methods.html").render(
-                chosen=state.methods, methods=METHODS, full=len(state.methods) >= MAX_METHODS
+                chosen=state.methods,
+                methods=METHODS,
+                full=len(state.methods) >= MAX_METHODS,
+                labelled=state.workspace.split.train.labels is not None,
             )
 
     def lead(event: Any) -> None:
-        if event.new in state.methods:
-            state.methods = [name for name in state.methods if name != event.new]
-        elif state.workspace:
-            state.methods = state.workspace.known_methods([*state.methods, event.new])[:MAX_METHODS]
+        from ..compute.workspace import known_methods
+
+        sign, name = event.new[:1], event.new[1:]
+        if sign == "+":
+            state.methods = known_methods([*state.methods, name])[:MAX_METHODS]
+        else:
+            state.methods = [other for other in state.methods if other != name]
 
     state.param.watch(follow, ["methods", "workspace"])
     chips.param.watch(lead, "pressed")
@@ -107,18 +140,19 @@ def method_chips(state: State) -> Html:
 
 
 def sidebar(state: State) -> pn.Column:
-    """Return the choice of data and methods, and the four sliders."""
-    wide = {"sizing_mode": "stretch_width"}
-    menus = [
-        pn.Column(select(state, name, label, inline=False, **wide), text(_HELP[name]), **wide)
-        for name, label in {"data": "Data set", "descriptor": "Descriptor"}.items()
-    ]
-    return card(
+    """Return the four sliders, and the choice of methods and data."""
+    descriptor = select(state, "descriptor", "Descriptor")
+
+    def follow(*_: object) -> None:  # it does not wait for the data, which may fail to load
+        descriptor.visible = state.descriptor != AS_GIVEN
+
+    state.param.watch(follow, "descriptor")
+    follow()
+    return box(
+        "card sidebar",
         *(slider(state, name) for name in SLIDERS),
         method_chips(state),
-        *menus,
-        text(_PRIMER),
-        sizing_mode="stretch_height",
-        width=264,
-        styles={"gap": "clamp(8px, 2vh, 22px)", "padding-top": "12px", "overflow-y": "auto"},
+        select(state, "data", "Data set"),
+        descriptor,
+        text(_PRIMER, "note primer"),
     )

@@ -10,19 +10,21 @@ import param
 from markupsafe import escape
 
 from ...data.datasets import DEFAULT
-from ..browser.components import Html, is_served, row, text
-from ..browser.scripts import STYLE
+from ..browser.components import Html, box, button, is_served, text
 from ..compute.catalog import Catalog
 from ..compute.jobs import Job, Request
 from ..compute.messages import without_paths
 from ..compute.settings import TABS
-from .controls import checkbox, sidebar
-from .explore import CurvesView, MapView, ResultsView
+from .controls import select, sidebar
+from .explore import CurvesView, MapView
+from .results import ResultsView
 from .state import MODEL_INPUTS, State
+from .tour import Tour
+from .view import View, lab_root
 
-_GAP = {"gap": "10px"}
+_THEMES = {None: [], False: ["light"], True: ["dark"]}
 _LATER_TABS = {
-    "How it works": ("imh", "gemb", "health"),
+    "How it works": ("baselines", "imh", "gemb", "health"),
     "Compare": ("compare",),
     "Python and downloads": ("takeaway",),
 }
@@ -45,12 +47,13 @@ class Dashboard(pn.viewable.Viewer):
     ----------
     state : State
         The settings; ``dashboard.state.n_bits = 64`` moves the slider.
-    results, curves, descriptor_map, space_map, imh, gemb, health, compare
+    results, curves, descriptor_map, space_map, baselines, imh, gemb, health, compare
         The views, each of which also displays on its own.
     """
 
     # The other tabs are imported and built when they are first asked for.
-    imh = cached_property(lambda self: _view("how_it_works").ImhView(self.state))
+    baselines = cached_property(lambda self: _view("baselines").BaselinesView(self.state))
+    imh = cached_property(lambda self: _view("imh").ImhView(self.state))
     gemb = cached_property(lambda self: _view("how_it_works").GembView(self.state))
     health = cached_property(lambda self: _view("how_it_works").HealthView(self.state))
     compare = cached_property(lambda self: _view("compare").CompareView(self.state))
@@ -63,35 +66,25 @@ class Dashboard(pn.viewable.Viewer):
         self._for_reader = without_paths if is_served() else str
         catalog = data if isinstance(data, Catalog) else Catalog(data)
         self.state = state = State(catalog, url or {})
+        self.tour = Tour(state, url or {})
         self.results, self.curves = ResultsView(state), CurvesView(state)
         self.descriptor_map = MapView(state, fixed=True)
         self.space_map = MapView(state, fixed=False)
         top = (self.curves.layout, self.descriptor_map.layout, self.space_map.layout)
-        self._top_row = pn.Row(*top, sizing_mode="stretch_both", styles=_GAP, min_height=230)
-        self._body = pn.Column(
-            sizing_mode="stretch_both",
-            styles=_GAP | {"overflow": "hidden auto", "min-width": "0"},
-            stylesheets=[STYLE],
-        )
-        self._nav, self._message = Html(), text()
+        self._overview, self._body = box("columns fills overview", *top), box("body")
+        self._nav = Html(css_classes=["tabs"])
+        self._status, self._message = text(), Html()
         self._nav.param.watch(lambda event: setattr(state, "tab", event.new), "pressed")
-        header = row(
-            text("<h1>hashlab</h1>", "lead", sizing_mode=None, width=252, margin=(0, 0, 0, 12)),
+        header = box(
+            "row header",
+            text("<h1>hashlab</h1>", "brand"),
             self._nav,
-            self._message,
-            checkbox(state, "dark", "Dark"),
-            height=44,
+            self._status,
+            button("Tour", on_click=lambda _: self.tour.go(1)),
+            select(state, "dark", "Theme"),
         )
-        main = pn.Row(
-            sidebar(state),
-            self._body,
-            sizing_mode="stretch_both",
-            styles=_GAP | {"min-height": "0"},
-        )
-        self.layout = pn.Column(
-            header, main, sizing_mode="stretch_width", height=760, stylesheets=[STYLE],
-            styles={"padding": "0 12px 12px", "gap": "4px"},
-        )  # fmt: skip
+        notices = box("notices", self.tour.bar, self._message)
+        self.layout = lab_root(box("frame", header, notices, sidebar(state), self._body))
 
         self._loading = Job(self._load, lambda message: setattr(state, "message", message))
         state.param.watch(self._loading.start, ["data", "descriptor"])
@@ -107,18 +100,31 @@ class Dashboard(pn.viewable.Viewer):
 
     def close(self, *_: object) -> None:
         """Stop all work for this page, and let go of its data and its upload."""
+        self._loading.cancel()
         for part in vars(self).values():
-            if isinstance(job := getattr(part, "job", part), Job):
-                job.cancel()
+            if isinstance(part, View):
+                part.close()
         with param.discard_events(self.state):
             self.state.param.update(workspace=None, upload=None)
 
     async def _load(self, request: Request) -> None:
         state = self.state
         state.param.update(workspace=None, message="")
-        self._message.html = f"Loading {escape(state.data)}, {escape(state.descriptor)}…"
-        state.enter(await request.now(state.catalog.workspace, state.data, state.descriptor))
-        self._show_frame()
+        self._status.html = f"Loading {escape(state.data)}, {escape(state.descriptor)}…"
+        try:
+            workspace = await request.now(state.catalog.workspace, state.data, state.descriptor)
+        finally:
+            self._status.html = self._status.html if request.stale else ""
+        upload, message = None, ""
+        if state.upload:  # a picture outlives its descriptor
+            from ..compute.queries import picture_query
+
+            try:
+                upload = await request.now(picture_query, workspace, state.upload.picture)
+            except ValueError as error:
+                message = str(error)
+        state.enter(workspace, upload)
+        state.message = message
 
     def _clear_message(self, *_: object) -> None:
         if self.state.workspace is not None:  # why a load failed stays until the next
@@ -132,7 +138,7 @@ class Dashboard(pn.viewable.Viewer):
         )
         self._nav.html = f"<nav>{''.join(buttons)}</nav>"
         if self.state.tab not in _LATER_TABS:
-            layouts = [self._top_row, self.results.layout]
+            layouts = [self._overview, self.results.layout]
         elif self.state.workspace is None:
             layouts = [text('<p class="waiting">This tab waits for the data.</p>')]
         else:
@@ -144,9 +150,9 @@ class Dashboard(pn.viewable.Viewer):
             self._body.objects = layouts
 
     def _show_frame(self, *_: object) -> None:
-        self.layout.css_classes = ["lab", "dark"] if self.state.dark else ["lab"]
+        self.layout.css_classes = ["lab", *_THEMES[self.state.dark]]
         message = escape(self._for_reader(self.state.message))
-        self._message.html = f'<div class="message" role="alert">{message}</div>'
+        self._message.html = f'<div class="notice message" role="alert">{message}</div>'
 
     def __panel__(self) -> Any:
         for view in (self.results, self.descriptor_map, self.space_map, self.curves):

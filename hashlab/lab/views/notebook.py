@@ -10,8 +10,10 @@ from ...plots.pictures import render_strips
 from ...plots.theme import TITLES, to_json
 from ..compute.catalog import Catalog
 from ..compute.jobs import Job, Request
+from ..compute.queries import item_query, typical_item
 from ..compute.settings import DEFAULT_METHODS, DEFAULTS, DESCRIPTORS, SLIDERS, SPACES
-from .presenters import growing_curves, map_spec, query_html, query_tile, results_strip
+from .map_presenters import live_map, mapped_items
+from .presenters import growing_curves, query_tile, results_strip
 
 
 def sliders(data: Any = DEFAULT, methods: Any = tuple(DEFAULT_METHODS)) -> Any:
@@ -51,21 +53,29 @@ def sliders(data: Any = DEFAULT, methods: Any = tuple(DEFAULT_METHODS)) -> Any:
     )
     space = ipywidgets.Dropdown(options=[DESCRIPTORS, *SPACES], description="Map of the", **look)
     board = Board(protocol=f"{workspace.split.protocol_record.for_map}.")
+    pictures = ipywidgets.Checkbox(description="Pictures on the map", **look)
+    ipywidgets.link((pictures, "value"), (board, "pictures"))
+    is_new = True
 
     async def refresh(request: Request) -> None:
+        nonlocal is_new
+        if is_new and not item.value:
+            typical, is_new = await request.now(typical_item, workspace), False
+            item.unobserve(job.start, "value")
+            item.value = typical
+            item.observe(job.start, "value")
         now, along = settings | {name: slider.value for name, slider in controls.items()}, axis
-        query, mapped = workspace.query(item.value), space.value
+        query, mapped, is_new = item_query(workspace, item.value), space.value, False
 
         def results() -> str:
             rows = [results_strip(workspace, name, now, query) for name in [*methods, EXACT]]
-            return str(render_strips(rows, query_tile(query)))
+            return str(render_strips(rows, query_tile(workspace, query)))
 
         def the_map() -> tuple[str, str]:
-            running = list(workspace.runs(methods, now))
             try:
-                spec = map_spec(workspace, mapped, running, now, query, False)
+                spec = live_map(workspace, mapped, methods, now, query, False)
             except ValueError as error:  # the method behind this space cannot run
-                spec = map_spec(workspace, DESCRIPTORS, running, now, query, False)
+                spec = live_map(workspace, DESCRIPTORS, methods, now, query, False)
                 return to_json(spec), f"t-SNE of the descriptors, as {error}"
             return to_json(spec), "t-SNE map: the query ☆ and each method's top 10"
 
@@ -73,6 +83,8 @@ def sliders(data: Any = DEFAULT, methods: Any = tuple(DEFAULT_METHODS)) -> Any:
         lacks_exact_map = workspace.known_exact_map() is None
         board.show("results", await request.now(results))
         board.show("map", *await request.later(the_map))
+        async for items in mapped_items(request, workspace):
+            board.items = items
         async for _, spec, waiting in growing_curves(request, workspace, methods, now, along):
             note = f"mAP against {TITLES[along][0].lower()}{TITLES[along][1:]}"
             board.show("curves", to_json(spec), note + f": {waiting} to come…" * bool(waiting))
@@ -90,12 +102,8 @@ def sliders(data: Any = DEFAULT, methods: Any = tuple(DEFAULT_METHODS)) -> Any:
             board.send_state([name for name in Board.class_own_traits() if name[0] != "_"])
         elif part == "curves" and sent in workspace.ladder(axis):
             controls[axis].value = int(message["data"])
-        elif part == "results":
+        elif part in ("results", "map"):
             item.value = int(message["data"])
-        elif part == "map" and message["data"]["kind"] == "click":
-            item.value = message["data"]["item"]
-        elif part == "map":
-            board.tip = query_html(workspace.query(message["data"]["item"]))
 
     job = Job(refresh, partial(board.set_trait, "message"))
     for name, slider in controls.items():
@@ -104,5 +112,8 @@ def sliders(data: Any = DEFAULT, methods: Any = tuple(DEFAULT_METHODS)) -> Any:
     space.observe(job.start, "value")
     board.on_msg(receive)
     job.start()
-    row = ipywidgets.HBox([*controls.values(), item, space], layout={"flex_flow": "row wrap"})
+    row = ipywidgets.HBox(
+        [*controls.values(), item, space, *[pictures] * workspace.has_pictures],
+        layout={"flex_flow": "row wrap"},
+    )
     return ipywidgets.VBox([row, board])

@@ -1,4 +1,4 @@
-"""What the dashboard and the notebook widgets both show, built from a workspace."""
+"""The results and the curves that the dashboard and the notebook widget both show."""
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any
@@ -8,79 +8,78 @@ import pandas as pd
 
 from ... import plots
 from ...codes.packing import unpack
+from ...data.images import ImageFiles, thumbnail
 from ...experiments.references import EXACT
 from ...methods.registry import is_supervised
-from ...plots.pictures import Strip, Tile, render_strips, tile_of
+from ...plots.pictures import Strip, Tile, data_uri, tile_of
 from ...plots.theme import Spec
-from ..compute.item_maps import base_features, class_names, map_of, mapped_rows
 from ..compute.jobs import Request
-from ..compute.settings import DEFAULT_METHODS
-from ..compute.workspace import Query, Workspace, settings_of
+from ..compute.queries import N_RESULTS, Query, search, verdicts
+from ..compute.workspace import Workspace, settings_of
 
-N_RESULTS, N_MARKED = 18, 10
+_N_LISTED, _LARGE_PIXELS = 10, 300
+
+
+def item_tile(workspace: Workspace, item: int, large: bool = False, **more: Any) -> Tile:
+    """Return an item's tile. A `large` one shows all of a photo, and not its central square."""
+    part, row = workspace.locate(item)
+
+    def encode() -> str:
+        is_whole = large and isinstance(part.images, ImageFiles)
+        image = thumbnail(part.images.paths[row], _LARGE_PIXELS) if is_whole else part.images[row]
+        return "" if image is None else data_uri(image, _LARGE_PIXELS)
+
+    tile = Tile(None, str(part.ids[row]), label=part.label_name(row), **more)
+    if part.images is not None:
+        tile.image = workspace.shared(("picture", workspace.id, item, large), encode) or None
+        tile.is_missing = tile.image is None
+    return tile
+
+
+def query_tile(workspace: Workspace, query: Query, large: bool = False) -> Tile:
+    """Return the query's tile. A visitor's picture is shown as it is searched with."""
+    if query.item is None:
+        return tile_of(query.data, 0, "As searched")
+    tile = item_tile(workspace, query.item, large)
+    tile.caption = "" if large or tile.image is None else tile.label or tile.name
+    return tile
 
 
 def results_strip(
-    workspace: Workspace, method: str, settings: Mapping[str, Any], query: Query
-) -> Strip:
+    workspace: Workspace, method: str, settings: Mapping[str, Any], query: Query,
+    large: bool = False,
+) -> Strip:  # fmt: skip
     """Return a method's results for a query, or its error."""
     try:
         run = None if method == EXACT else workspace.run(method, settings)
     except ValueError as error:
         return Strip(method, error=str(error))
-    distances, rows = workspace.search(run, query, N_RESULTS)
+    count = N_RESULTS if workspace.has_pictures else _N_LISTED
+    distances, items = search(workspace, run, query, count)
     # A caption has room for three digits.
     farthest = distances.max(initial=0)
     power = 0 if run or not farthest or 1 <= farthest < 999 else -int(np.floor(np.log10(farthest)))
-    distances = distances * 10.0**power
-    tiles, database = [], workspace.split.database
-    for distance, row, right in zip(distances, rows, workspace.verdicts(query, rows), strict=True):
+    tiles = []
+    found = zip(
+        distances * 10.0**power, items.tolist(), verdicts(workspace, query, items), strict=True
+    )
+    for distance, item, right in found:
         caption = f"{distance:.0f}" if run or distance >= 9.95 else f"{distance:.1f}"
-        tiles.append(
-            tile_of(database, row, caption, right=right, key=str(workspace.n_queries + row))
-        )
+        tiles.append(item_tile(workspace, item, large, caption=caption, right=right, key=str(item)))
     if run is None:
         score, note = workspace.known_exact_map(), f"{4 * query.data.features.size:,} bytes an item"
         note += f"\nDistances \N{MULTIPLICATION SIGN} {10.0**power:g}" if power else ""
         return Strip(method, tiles, "" if score is None else f"mAP {score:.3f}", note)
-    code = run.model.transform(query.data.features)[0]
-    for tile, bits in zip(tiles, unpack(run.items[rows], len(code)), strict=True):
+    code, first = run.model.transform(query.data.features)[0], workspace.n_queries
+    packed = np.array([run.queries[i] if i < first else run.items[i - first] for i in items])
+    for tile, bits in zip(tiles, unpack(packed, len(code)), strict=True):
         tile.differing = np.flatnonzero(bits != code).tolist()
     note = f"{run.scores.n_distinct:,} "
     note += "codes, saw labels" if is_supervised(run.model) else "distinct codes"
-    return Strip(method, tiles, f"mAP {run.scores.map:.3f}", note, code=code.tolist())
-
-
-def query_tile(query: Query) -> Tile:
-    """Return the query's picture, captioned with its class."""
-    data = query.data
-    return tile_of(data, 0, "" if data.images is None else data.label_name(0) or str(data.ids[0]))
-
-
-def query_html(query: Query) -> str:
-    """Return the query's picture on its own."""
-    return str(render_strips([], query_tile(query)))
-
-
-def map_spec(
-    workspace: Workspace, name: str, methods: list[str], settings: dict[str, Any], query: Query,
-    show_base: bool,
-) -> dict[str, Any]:  # fmt: skip
-    """Return the map of a space, with the query and each method's first results on it."""
-    space, marks = map_of(workspace, name, (methods or DEFAULT_METHODS)[0], settings), {}
-    for method in methods:
-        _, rows = workspace.search(workspace.run(method, settings), query, N_MARKED)
-        marks[method] = space.place(workspace.split.database.features[rows])
-    spec = plots.scatter_map.spec(
-        space.map.points,
-        class_names(workspace, mapped_rows(workspace)),
-        marks=marks,
-        query=space.place(query.data.features),
-        base=space.place(base_features(workspace, settings)) if show_base else None,
-    )
-    spec["data"][0]["customdata"] = workspace.n_queries + mapped_rows(workspace)
-    spec["layout"]["uirevision"] = f"{workspace.data.name} {workspace.data.descriptor} {name}"
-    return spec
+    is_scored = query.item is not None and query.item < first
+    own = run.scores.average_precision[query.item] if is_scored else np.nan
+    aside = "" if np.isnan(own) else f"here {own:.2f}"
+    return Strip(method, tiles, f"mAP {run.scores.map:.3f}", note, aside=aside, code=code.tolist())
 
 
 async def growing_curves(
@@ -98,32 +97,39 @@ async def growing_curves(
         for method in methods
         if axis in settings_of(method, settings) or value == ladder[0]
     ]
-    maps: dict[tuple[str, float], float] = {}
+    outcomes: dict[tuple[str, float], dict[str, Any]] = {}
     for method, value in points:
         if run := workspace.known_run(method, settings | {axis: value}):
-            maps[method, value] = run.scores.map
+            outcomes[method, value] = {"map": run.scores.map}
+    chance = await request.now(workspace.chance)
 
     def curves() -> tuple[pd.DataFrame, Spec, int]:
-        varies = {method: axis in settings_of(method, settings) for method in methods}
-        rows = [(m, v if varies[m] else None, maps[m, v]) for m, v in points if (m, v) in maps]
+        # Rows without a score yet keep their places, from which the colours follow.
+        rows = [
+            {"method": m, axis: v if axis in settings_of(m, settings) else None}
+            | outcomes.get((m, v), {})
+            for m, v in sorted(points, key=lambda point: (methods.index(point[0]), point[1]))
+        ]
         exact = workspace.known_exact_map()
-        rows += [] if exact is None else [(EXACT, None, exact)]
-        frame = pd.DataFrame(rows, columns=["method", axis, "map"])
+        frame = pd.DataFrame(
+            [*rows, {"method": EXACT, "map": exact}], columns=["method", axis, "map", "error"]
+        )
         table = frame.astype({axis: float, "map": float})
-        spec = plots.curves.spec(table, axis, mark=settings[axis], ticks=workspace.ladder(axis))
+        marks = {"mark": settings[axis], "ticks": workspace.ladder(axis), "chance": chance}
+        spec = plots.curves.spec(table, axis, **marks)
         for side in ("xaxis", "yaxis"):  # the heading names both, and room is short
             spec["layout"][side] |= {"title": None, "fixedrange": True, "tickangle": 0}
         spec["layout"]["margin"] |= {"l": 2, "t": 2, "b": 2}
         spec["layout"]["font"]["size"] = 12
-        return table, spec, len(points) - len(maps) + (exact is None)
+        return table, spec, len(points) - len(outcomes) + (exact is None)
 
     yield curves()
-    for method, value in [point for point in points if point not in maps]:
+    for method, value in [point for point in points if point not in outcomes]:
         try:
             run = await request.later(workspace.run, method, settings | {axis: value})
-            maps[method, value] = run.scores.map
-        except ValueError:  # an impossible setting leaves a gap in that method's line
-            maps[method, value] = np.nan
+            outcomes[method, value] = {"map": run.scores.map}
+        except ValueError as error:  # an impossible setting leaves a gap in that method's line
+            outcomes[method, value] = {"error": str(error)}
         yield curves()
     if workspace.known_exact_map() is None:
         await request.later(workspace.exact_map)

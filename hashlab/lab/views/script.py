@@ -1,10 +1,11 @@
 """The Python that gives the numbers on screen."""
 
 import json
+from typing import Any
 
 from ...methods.user_files import defining_file
 from ..compute.messages import shown_path
-from ..compute.workspace import settings_of
+from ..compute.workspace import Workspace, known_methods, settings_of
 from .state import State
 
 _RESULTS = """\
@@ -14,6 +15,7 @@ for name, model in models.items():
     scores = split.score(split.fit(model))
     print(f"{{name}}: mAP {{scores.map:.3f}}, {{scores.n_distinct:,}} distinct codes")
 print(f"Exact search: mAP {{split.score_exact().map:.3f}}")
+print(f"Chance: mAP {{split.score_chance().map:.3f}}")
 print(split.protocol)"""
 _CURVES = """\
 # The curves
@@ -23,27 +25,50 @@ print(curves[["method", "{axis}", "map"]])"""
 _COMPARISON = """\
 # The comparison
 table = hl.sweep(data, models, seeds={seeds}{rules})
-print(table[["method", "map", "map_std", "radius_f1", "neighbor_recall"]])"""
+columns = "method|^map(_std)?$|radius_f1|neighbor_recall|n_distinct$|seconds$|bytes|error"
+print(table.filter(regex=columns).to_string())"""
+_PINNED = """\
+# The pinned run
+{models}
+pinned = hl.sweep(pinned_data, pinned_models, seeds={seeds}{rules})
+print(pinned.filter(regex=columns).to_string())"""
 
 
 def python_for(state: State, methods: list[str]) -> str:
     """Return a script that prints the figures of the tabs Explore and Compare for some methods."""
     if not methods:
         return "# Choose a method that can run with these settings."
-    taken = {method: settings_of(method, state.settings()) for method in methods}
-    files = dict.fromkeys(filter(None, map(defining_file, methods)))
+    workspace, pinned, settings = state.workspace, state.pinned, state.settings()
+    pinned_methods = known_methods(pinned.methods) if pinned else []
+    files = dict.fromkeys(filter(None, map(defining_file, [*methods, *pinned_methods])))
     setup = [
         f"hl.register_file({shown_path(f) if state.catalog.is_public else f!r})" for f in files
     ]
-    setup += [f"data = {state.workspace.code}", "models = {"]
-    for method, own in taken.items():
-        arguments = "".join(f"{name}={value}, " for name, value in own.items())
-        name = json.dumps(method)
-        setup.append(f"    {name}: hl.make_model({name}, {arguments}random_state=0),")
-    values = {"rules": ", standardize=True" * state.workspace.split.standardize}
-    parts = ["import hashlab as hl", "\n".join([*setup, "}"]), _RESULTS.format(**values)]
-    if varying := [method for method, own in taken.items() if state.axis in own]:
-        ladder = list(state.workspace.ladder(state.axis))
+    parts = [_RESULTS.format(rules=_rules(workspace))]
+    if varying := [method for method in methods if state.axis in settings_of(method, settings)]:
+        ladder = list(workspace.ladder(state.axis))
         along = {"names": json.dumps(varying), "axis": state.axis, "ladder": ladder}
-        parts.append(_CURVES.format(**along, **values))
-    return "\n\n".join([*parts, _COMPARISON.format(seeds=state.seeds, **values)])
+        parts.append(_CURVES.format(**along, rules=_rules(workspace)))
+    parts.append(_COMPARISON.format(seeds=state.seeds, rules=_rules(workspace)))
+    if pinned_methods:
+        other = state.catalog.workspace(pinned.data, pinned.descriptor)
+        setup.append(f"pinned_data = {other.code}")
+        models = _models("pinned_models", pinned_methods, pinned.settings)
+        parts.append(_PINNED.format(models=models, seeds=pinned.seeds, rules=_rules(other)))
+    setup += [f"data = {workspace.code}", _models("models", methods, settings)]
+    if failed := [method for method in state.methods if method not in methods]:
+        setup.append(f"# Left out, as they cannot run with these settings: {json.dumps(failed)}")
+    return "\n\n".join(["import hashlab as hl", "\n".join(setup), *parts])
+
+
+def _rules(workspace: Workspace) -> str:
+    return ", standardize=True" * workspace.split.standardize
+
+
+def _models(variable: str, methods: list[str], settings: dict[str, Any]) -> str:
+    lines = [f"{variable} = {{"]
+    for method in methods:
+        arguments = "".join(f"{k}={v}, " for k, v in settings_of(method, settings).items())
+        name = json.dumps(method)
+        lines.append(f"    {name}: hl.make_model({name}, {arguments}random_state=0),")
+    return "\n".join([*lines, "}"])

@@ -4,10 +4,16 @@ from typing import Any, ClassVar
 
 import panel as pn
 
-from ..browser.components import Component, text
-from ..browser.scripts import STYLE
+from ..browser.components import Component, box, text
 from ..compute.jobs import Job, Request
 from .state import MODEL_INPUTS, RESULT_INPUTS, State
+
+
+def lab_root(content: pn.Column) -> pn.Column:
+    """Return the outermost box, which sets the colours and whose width the layout follows."""
+    root = box("lab", content)
+    root.sizing_mode = "stretch_width"
+    return root
 
 
 class View(pn.viewable.Viewer):
@@ -40,6 +46,12 @@ class View(pn.viewable.Viewer):
         if self.state.workspace is not None and (self.always_shown or self.state.tab == self.tab):
             self.job.start()
 
+    def close(self) -> None:
+        """Stop this view's jobs."""
+        for part in vars(self).values():
+            if isinstance(job := getattr(part, "job", part), Job):
+                job.cancel()
+
     async def refresh(self, request: Request) -> None:
         """Compute through `request`, then change the panes."""
         raise NotImplementedError
@@ -67,8 +79,4 @@ class View(pn.viewable.Viewer):
         # Displayed on its own, as in a notebook cell, it does not belong to a tab.
         self.always_shown = True
         self.job.finish()
-        look = {"css_classes": ["lab"], "stylesheets": [STYLE], "styles": {"padding": "8px"}}
-        fills = self.layout.sizing_mode == "stretch_both"
-        return pn.Column(
-            self.layout, sizing_mode="stretch_width", height=520 if fills else None, **look
-        )
+        return lab_root(box("alone", self.layout))
