@@ -65,8 +65,8 @@ def expected_headline(split, method, **params):
 
 
 def points_of(page):
-    """The points on the curves, without those of the legend."""
-    return page.locator(".curves .scatterlayer .point")
+    """The points on the curves, without those of the legend and of level lines."""
+    return page.locator(".curves .scatterlayer .trace:not(:has([style*=dasharray])) .point")
 
 
 def point_at(page, stop):
@@ -78,11 +78,27 @@ def point_at(page, stop):
     return page.locator(".curves .hoverlayer .legendtext")
 
 
-def wait_until_whole(page, n_points=15):
+def wait_until_whole(page, n_points=15, n_methods=3):
     """Wait for the first screen's results, curves and both maps."""
-    expect(page.locator(".hl-strip:not(.stale) .hl-code")).to_have_count(3)
+    expect(page.locator(".hl-strip:not(.stale) .hl-code")).to_have_count(n_methods)
     expect(points_of(page)).to_have_count(n_points)
     expect(headline(page, "Exact search")).to_contain_text("mAP")
     expect(page.locator(".map .query")).to_have_count(2)
     expect(page.get_by_text(re.compile("Drawing the map|Computing"))).to_have_count(0)
     expect(page.locator(".map [aria-busy=true]")).to_have_count(0)
+
+
+def query(page):
+    return page.locator(".results .hl-query .hl-tile")
+
+
+def upload(page, content):
+    expect(page.get_by_role("button", name="Upload")).to_be_visible()
+    file = {"name": "a.png", "mimeType": "image/png", "buffer": content}
+    page.locator("input[type=file]").set_input_files(file)
+
+
+def download(page, what):
+    with page.expect_download() as event:
+        page.get_by_role("button", name=f"Download the {what}").click()
+    return event.value

@@ -68,18 +68,20 @@ def photos(tmp_path, rng):
 
 
 @pytest.fixture(scope="module")
-def chromium():
-    path = chromium_path()
-    expect.set_options(timeout=90_000)
+def browser():
+    """Chromium, or the Firefox whose path is in FIREFOX."""
+    firefox = os.environ.get("FIREFOX")
+    options = {"executable_path": firefox or chromium_path(), "channel": firefox and "moz-firefox"}
+    expect.set_options(timeout=25_000)
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=path) as browser,
+        playwright["firefox" if firefox else "chromium"].launch(**options) as launched,
     ):
-        yield browser
+        yield launched
 
 
 @pytest.fixture
-def visit(chromium):
+def visit(browser):
     """Open pages. A script error, or a request to another host, fails the test."""
     problems, pages = [], []
 
@@ -90,11 +92,11 @@ def visit(chromium):
             problems.append(route.request.url)
             route.abort()
 
-    def visit(url, width=1280, height=720):
-        page = chromium.new_page(viewport={"width": width, "height": height})
-        page.set_default_timeout(90_000)
+    def visit(url, width=1280, height=720, **options):
+        page = browser.new_page(viewport={"width": width, "height": height}, **options)
+        page.set_default_timeout(25_000)
         page.route("http*://**", guard)
-        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.on("pageerror", lambda error: problems.append(error.stack or str(error)))
         page.goto(url)
         pages.append(page)
         return page

@@ -1,9 +1,12 @@
 import numpy as np
 import pandas as pd
+import pytest
 from IPython.core.formatters import DisplayFormatter
+from sklearn.metrics import average_precision_score
 
 import hashlab as hl
 from hashlab.methods.registry import METHODS
+from hashlab.plots.report import readable
 from hashlab.plots.theme import marker_of
 
 
@@ -47,3 +50,22 @@ def test_a_pinned_run_is_pale_even_without_a_counterpart():
     table = pd.DataFrame({"method": ["ITQ", "SH"], "run": ["now", "pinned"], "map": [0.5, 0.25]})
     bars = {bar.name: (bar.x, bar.marker.opacity) for bar in hl.plots.bars(table).data}
     assert bars == {"ITQ, now": ((0.5,), 1), "SH, pinned": ((0.25,), 0.5)}
+
+
+def test_chance_is_the_mean_score_of_shuffled_rankings_and_is_drawn(blobs, rng):
+    split = hl.split(hl.Dataset(*blobs))
+    relevant = split.database.labels == split.queries.labels[:, None]
+    shuffled = [average_precision_score(row, rng.random(len(row))) for row in [*relevant] * 20]
+    chance = split.score_chance().map
+    assert chance == pytest.approx(np.mean(shuffled), abs=0.005)
+    table = pd.DataFrame({"method": "ITQ", "n_bits": [8, 16], "map": [0.8, 0.9]})
+    (line,) = hl.plots.curves(table, chance=chance).layout.shapes
+    assert line.y0 == line.y1 == chance
+
+
+def test_settings_stay_whole_numbers_beside_a_row_without_them():
+    table = pd.DataFrame({"method": ["ITQ", "Exact search"], "n_bits": [16, None], "map": 0.5})
+    assert readable(table).to_numpy().tolist() == [
+        ["ITQ", "16", "0.500"],
+        ["Exact search", "", "0.500"],
+    ]

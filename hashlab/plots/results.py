@@ -51,13 +51,13 @@ def _spread(rows: pd.DataFrame, column: str, color: str) -> Spec:
     return {"array": _numbers(rows, f"{column}_std"), "thickness": 1, "width": 3, "color": color}
 
 
-def _add_chance(page: Spec, side: str, chance: float) -> None:
+def _add_chance(page: Spec, side: str, chance: float, name_at: int = 1) -> None:
     """Draw a line across a figure where its axis `side`, which then starts at 0, reads `chance`."""
     other = "x" if side == "y" else "y"
     line = {f"{side}0": chance, f"{side}1": chance, f"{other}0": 0, f"{other}1": 1}
     look = {"type": "line", f"{other}ref": "paper", "line": {"color": GREY, "dash": "dash"}}
     page.setdefault("shapes", []).append(line | look | {"name": "chance"})
-    place = {side: chance, other: int(side == "x"), f"{other}ref": "paper", "yanchor": "bottom"}
+    place = {side: chance, other: name_at, f"{other}ref": "paper", "yanchor": "bottom"}
     label = {"text": f"Chance {chance:.3f}", "name": "chance", "showarrow": False}
     page.setdefault("annotations", []).append(place | label | {"font": {"size": 12}})
     page[f"{side}axis"]["rangemode"] = "tozero"
@@ -105,10 +105,12 @@ def curves(
         raise ValueError(f"The table has no column {x!r}; it has {', '.join(table.columns)}.")
     ticks = sorted(map(float, table[x].dropna().unique() if ticks is None else ticks)) or [1.0]
     traces: list[Spec] = []
-    for _, style, rows in _series(table, x, y):
+    for name, style, rows in _series(table, x, y):
         hover = {"hovertemplate": "%{y:.3f}"}
         if rows[x].isna().all():
             level = {"x": ticks, "y": len(ticks) * [float(rows[y].mean())], "mode": "lines"}
+            if name != "Exact search":  # colour alone would not tell level lines apart
+                level |= {"mode": "lines+markers", "marker": style["marker"] | {"maxdisplayed": 2}}
             traces.append(style | hover | level | {"line": style["line"] | {"dash": "dot"}})
             continue
         rows = rows.sort_values(x)
@@ -175,7 +177,7 @@ def precision_recall(table: pd.DataFrame, *, chance: float | None = None) -> Spe
     ]
     page = layout(axis("Recall", range=[0, 1]), axis("Precision", rangemode="tozero"))
     if chance is not None:
-        _add_chance(page, "y", chance)
+        _add_chance(page, "y", chance, name_at=0)  # the curves end on it
     return _captioned({"data": traces, "layout": page | {"showlegend": True}}, table)
 
 

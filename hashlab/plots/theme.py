@@ -93,7 +93,7 @@ def markers_of(methods: Iterable[str]) -> dict[str, Spec]:
     Each keeps its own unless an earlier one has it, so a method added at the end changes no other.
     """
     spare = {
-        "color": [*reversed(CLASS_COLORS[:_N_COLORS]), *_MORE_COLORS],
+        "color": [RED, SKY, *reversed(CLASS_COLORS[:_N_COLORS]), *_MORE_COLORS],
         "symbol": [*reversed(_SYMBOLS), *_MORE_SYMBOLS],
     }
     markers: dict[str, Spec] = {}

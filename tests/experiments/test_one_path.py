@@ -1,6 +1,8 @@
 """Every way of asking for a score gives the same one."""
 
+import asyncio
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -9,7 +11,7 @@ from sklearn.preprocessing import StandardScaler, normalize
 
 import hashlab as hl
 from hashlab.lab.compute.catalog import Catalog
-from hashlab.lab.compute.jobs import Job
+from hashlab.lab.compute.jobs import Job, Request
 from hashlab.lab.views.script import python_for
 from hashlab.reports.plan import Plan
 
@@ -52,7 +54,9 @@ def test_each_interface_gives_the_same_cell(rescaled, metric, standardize, tmp_p
         view.job.finish()
     assert page.state.message == ""
     downloaded = tmp_path / "model.hashlab"
-    downloaded.write_bytes(page.takeaway.model.callback().read())
+    with ThreadPoolExecutor(1) as pool:  # Playwright may hold this thread's event loop
+        _, content = pool.submit(asyncio.run, page.takeaway.file(Request(), "model")).result()
+    downloaded.write_bytes(content)
     exec(python_for(page.state, ["ITQ"]), script := {})
 
     assert [
@@ -61,10 +65,9 @@ def test_each_interface_gives_the_same_cell(rescaled, metric, standardize, tmp_p
         hl.sweep(split, "ITQ", seeds=1, **cell)["map"][0],
         hl.compare(data, ["ITQ"], seeds=1, **cell, **rules).table["map"][1],
         Plan("quick", 1).sweep(data, "ITQ", **cell, **rules)["map"][0],
-        page.takeaway._table["map"][0],
         split.score(hl.load(downloaded)).map,
         script["scores"].map,
-    ] == pytest.approx([expected] * 8, abs=1e-6)
+    ] == pytest.approx([expected] * 7, abs=1e-6)
     assert shown_map(page.results.strips.html) == f"{expected:.3f}"
     assert f"{expected:.4f}"[:-1] in page.curves.figure.drawing
     assert page.compare.table["map"][0] == hl.sweep(data, "ITQ", seeds=2, **cell, **rules)["map"][0]

@@ -56,3 +56,29 @@ def test_panel_serve(visit):
         expect(headline(page, "ITQ")).to_contain_text("mAP 0.4")
         page.get_by_role("button", name="How it works").click()
         expect(page.get_by_text("After the power 0.15", exact=True)).to_have_count(2)
+
+
+WAITS_FOR_A_FILE = """
+import os, time
+import hashlab as hl
+
+class Slow(hl.LSH):
+    def _fit(self, X, y, rng):
+        while not os.path.exists("go"):
+            time.sleep(0.05)
+        super()._fit(X, y, rng)
+
+hl.register("Slow", Slow)
+"""
+
+
+def test_a_method_that_is_being_fitted_has_a_row_that_says_so(visit, tmp_path):
+    (tmp_path / "slow.py").write_text(WAITS_FOR_A_FILE)
+    with serving(*SERVE, "digits", "--hashers", "slow.py", "--no-ahead", cwd=tmp_path) as port:
+        page = visit(f"http://127.0.0.1:{port}/?methods=ITQ")
+        page.get_by_role("button", name="+ Add").click()
+        page.locator('[data-key="+Slow"]').click()
+        expect(page.locator('[data-method="Slow"]')).to_contain_text("Fitting…")
+        expect(headline(page, "ITQ")).to_contain_text("mAP")
+        (tmp_path / "go").touch()
+        expect(headline(page, "Slow")).to_contain_text("mAP")

@@ -85,8 +85,8 @@ def test_notebook_1_stays_whole_through_each_slider_and_reload(visit, mnist, tmp
         expect(points_of(board)).to_have_count(n_points)
         expect(board.locator(".curves .scatterlayer .js-line")).to_have_count(4)
         expect(board.locator("[aria-busy=true]")).to_have_count(0)
-        expect(board.locator(".map canvas")).to_have_attribute("data-points", "1500")
-        assert board.locator(".map canvas").evaluate(PAINTED) > 5000
+        expect(board.locator(".map canvas[data-points]")).to_have_attribute("data-points", "1500")
+        assert board.locator(".map canvas[data-points]").evaluate(PAINTED) > 5000
         expect(board.locator(".map .query")).to_have_count(1)
         expect(board.locator(".map .marks")).to_have_count(30)
         images = board.locator(".hl-strip img")
@@ -122,8 +122,8 @@ def test_notebook_1_stays_whole_through_each_slider_and_reload(visit, mnist, tmp
         result.click()
         expect(page.locator(".board .results .hl-query .hl-tile")).to_have_attribute("title", title)
         page.get_by_label("Map of the").select_option("Gemb space")
-        page.locator(".board .map canvas").press("ArrowLeft")
-        expect(page.locator(".board .tip img")).to_be_visible()
+        page.locator(".board .map canvas[data-points]").press("ArrowLeft")
+        expect(page.locator(".board .tip canvas")).to_be_visible()
 
 
 def test_sliders_and_a_dashboard_view_in_jupyterlab(visit, tmp_path):

@@ -29,9 +29,8 @@ def test_a_method_that_saw_labels_is_marked(blobs):
 @pytest.mark.parametrize("n_items", [30, 1797])
 def test_every_corner_of_the_sliders_beats_chance(n_items):
     workspace = Workspace(hl.datasets.load("digits").take(slice(n_items)), "data")
-    split, ladders = workspace.split, [workspace.ladder(name) for name in SLIDERS]
-    one_code = [np.zeros((len(side), 1), np.uint8) for side in (split.queries, split.database)]
-    chance = split.evaluate(*one_code).map
+    ladders = [workspace.ladder(name) for name in SLIDERS]
+    chance = workspace.chance()
     for corner in itertools.product(*((ladder[0], ladder[-1]) for ladder in ladders)):
         for method in DEFAULT_METHODS:
             run = workspace.run(method, DEFAULTS | dict(zip(SLIDERS, corner, strict=True)))
@@ -78,10 +77,10 @@ def test_a_slow_load_shows_nothing_old_and_holds_up_no_other(blobs, monkeypatch)
 
     async def visit():
         page = hl.lab.Dashboard(offer, {"methods": "ITQ", "tab": "Python and downloads"})
-        assert page.layout.select(type(page.takeaway.table))
+        assert page.takeaway.layout in page.layout.select()
         page.state.data = "digits"
         await asyncio.to_thread(began.wait, 60)
-        assert not page.layout.select(type(page.takeaway.table))
+        assert page.takeaway.layout not in page.layout.select()
         assert page.results.strips.busy
         waiting = [
             asyncio.create_task(Request().now(offer.workspace, "digits", "pixels"))

@@ -1,7 +1,7 @@
 export function render({ model }) {
   const box = document.createElement("div")
   box.className = "menu"
-  box.innerHTML = `<label for="menu"></label><select id="menu"></select><small></small>`
+  box.innerHTML = `<label for="choice"></label><select id="choice"></select><small></small>`
   const [label, select, help] = box.children
   const follow = () => {
     ;[label.textContent, help.textContent] = [model.label, model.help]

@@ -3,8 +3,8 @@ const SIDE = 224
 export function render({ model }) {
   const box = document.createElement("div")
   box.innerHTML = `<canvas width="${SIDE}" height="${SIDE}" role="img" aria-label="Draw the query here"></canvas>
-    <button class="plain">Clear</button>`
-  const [canvas, clear] = box.children
+    <small>Draw here</small><button class="plain">Clear</button>`
+  const [canvas, , clear] = box.children
   const pen = Object.assign(canvas.getContext("2d"), { lineWidth: SIDE / 20, lineCap: "round" })
   let last = null
   const lineTo = (event) => {

@@ -67,6 +67,7 @@ class Pictures {
       if (spot.marker) pen.strokeRect(...square)
       shown.push({ ...spot, at, side })
     }
+    pen.canvas.dataset.pictures = seen.size
     return shown
   }
 }

@@ -21,7 +21,7 @@ class Cuts(NamedTuple):
 
     normals: np.ndarray
     corners: np.ndarray | None = None
-    loss: float | None = None
+    loss: float = np.nan
 
     @property
     def degrees(self) -> float:
@@ -45,12 +45,17 @@ def random_cuts(points: np.ndarray, seed: int) -> Cuts:
 
 
 def settling_cuts(points: np.ndarray, seed: int) -> dict[int, Cuts]:
-    """Return the cuts of ITQ after each of `ROUNDS`, from one random start."""
-    steps = {}
-    for n_iter in ROUNDS:
-        normals = ITQ(2, n_iter=n_iter, random_state=seed).fit(points).weights_
-        normals = normals / (np.linalg.norm(normals, 2) or 1)
-        size, power = abs(points @ normals).mean(), (points**2).mean() or 1
-        corners = size * np.array([[1, 1], [1, -1], [-1, -1], [-1, 1]]) @ normals.T
-        steps[n_iter] = Cuts(normals, corners, float(1 - size**2 / power))
-    return steps
+    """Return the cuts of ITQ after each of `ROUNDS`.
+
+    It starts from the worst of five random rotations, as a good one would leave nothing to watch.
+    """
+    start = max(range(5 * seed, 5 * seed + 5), key=lambda one: _itq(points, 0, one).loss)
+    return {n_iter: _itq(points, n_iter, start) for n_iter in ROUNDS}
+
+
+def _itq(points: np.ndarray, n_iter: int, seed: int) -> Cuts:
+    normals = ITQ(2, n_iter=n_iter, random_state=seed).fit(points).weights_
+    normals = normals / (np.linalg.norm(normals, 2) or 1)
+    size, power = abs(points @ normals).mean(), (points**2).mean() or 1
+    corners = size * np.array([[1, 1], [1, -1], [-1, -1], [-1, 1]]) @ normals.T
+    return Cuts(normals, corners, float(1 - size**2 / power))

@@ -74,10 +74,11 @@ def _is_an_item(workspace: Workspace, query: Query) -> bool:
 
 
 def typical_item(workspace: Workspace) -> int:
-    """Return the held-out query on which the default methods differ as they do on average.
+    """Return a held-out query on which the default methods differ as their mAP does.
 
-    Each method's average precision, and its precision down the results on show, are as near to
-    their means as they come. That holds for exact search too, so the query is no odd one.
+    The candidates are the tenth whose average precisions are nearest to the methods' mAP, less the
+    half that is harder for exact search. Of those, it is the one whose results on show have the
+    most similar gaps between the methods.
     """
 
     def choose() -> int:
@@ -85,13 +86,19 @@ def typical_item(workspace: Workspace) -> int:
         split, gaps = workspace.split, np.zeros(workspace.n_queries)
         for run in runs:
             gaps += (run.scores.average_precision - run.scores.map) ** 2
-        k, picked = min(N_RESULTS, len(split.database)), np.argsort(gaps, kind="stable")[:50]
-        found = [HammingIndex(run.items).search(run.queries[picked], k)[1] for run in runs]
-        found.append(_scan(workspace, split.queries.features[picked], split.database, k)[1])
-        hits = np.array([[*map(split.is_relevant, picked, rows)] for rows in found])
-        precisions = hits.cumsum(axis=2) / np.arange(1, k + 1)
-        on_show = ((precisions - precisions.mean(axis=1, keepdims=True)) ** 2).mean(axis=2)
-        return int(picked[np.argsort(gaps[picked] + on_show.sum(axis=0), kind="stable")[0]])
+        picked = np.argsort(gaps, kind="stable")[: max(len(gaps) // 10, 5)]
+        k = min(N_RESULTS, len(split.database))
+
+        def precisions(found: np.ndarray) -> np.ndarray:
+            return np.mean([*map(split.is_relevant, picked, found, strict=True)], axis=1)
+
+        exact = precisions(_scan(workspace, split.queries.features[picked], split.database, k)[1])
+        lifts = [
+            precisions(HammingIndex(run.items).search(run.queries[picked], k)[1]) - run.scores.map
+            for run in runs
+        ]
+        unlike = np.var(lifts, axis=0) if runs else gaps[picked]
+        return int(picked[np.lexsort([unlike, exact < np.median(exact)])[0]])
 
     return workspace.shared("typical", choose)
 

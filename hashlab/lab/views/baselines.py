@@ -11,8 +11,8 @@ from .view import View
 
 _INTRO = (
     "<h2>LSH and ITQ: each bit is a cut</h2>Here the items lie along their two main directions, "
-    "and two bits cut them into four codes. LSH cuts at random. ITQ starts from a random right "
-    "angle, and turns it to bring the items near the corners of a square, one for each code."
+    "and two bits cut them into four codes. LSH cuts at random. ITQ starts from a badly placed "
+    "right angle, and turns it to bring the items near the corners of a square, one for each code."
 )
 
 
@@ -48,7 +48,7 @@ class BaselinesView(View):
     async def refresh(self, request: Request) -> None:
         workspace, seed = self.state.workspace, self.seed
 
-        def compute() -> tuple[Spec, float, dict[int, tuple[Spec, float | None]]]:
+        def compute() -> tuple[Spec, float, dict[int, tuple[Spec, float]]]:
             points = workspace.shared("plane", lambda: plane_of(workspace))
             frames = {
                 step: (plots.cuts.spec(points, cuts.normals, cuts.corners), cuts.loss)

@@ -45,7 +45,8 @@ class CompareView(View):
         titles = [self.measure, *(text(title, "heading") for title in _FIGURES[1:])]
         pairs = zip(titles, self.figures, strict=True)
         cards = (box("card", box("row", title), figure) for title, figure in pairs)
-        self._charts, self.panes = box("columns fills tall", *cards), [self.numbers, *self.figures]
+        self._charts = box("fills", box("columns fills tall bars-first", *cards))
+        self.panes = [self.numbers, *self.figures]
         self.layout = box(
             "stack fills", box("card", header, self.numbers, self._note), self._charts
         )

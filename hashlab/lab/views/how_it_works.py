@@ -74,7 +74,8 @@ class HealthView(View):
         self.method.param.watch(self._outdate, "value")
         self.method.param.watch(self.update, "value")
         self._intro, self.figures = text("", "lead grows"), [Figure() for _ in _HEALTH]
-        self._charts, self.panes = _titled(_HEALTH, self.figures), [self._intro, *self.figures]
+        self._charts = box("", _titled(_HEALTH, self.figures))
+        self.panes = [self._intro, *self.figures]
         self.layout = box("card tall", box("row", self._intro, self.method), self._charts)
 
     def _offer(self, *_: object) -> None:
