@@ -16,6 +16,7 @@ SUITES = (
     "photos",
     "scale",
     "dashboard",
+    "drawing",
 )
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -26,7 +26,11 @@ def check_layout(page, width, n_figures):
     figures = page.locator(".chart:has(canvas[data-points], .main-svg)")
     expect(figures).to_have_count(n_figures)
     expect(page.locator("[aria-busy=true]")).to_have_count(0)
-    assert page.evaluate("[innerWidth, document.documentElement.scrollWidth]") == [width, width]
+    assert (
+        page.evaluate("document.documentElement.scrollWidth")
+        <= page.evaluate("innerWidth")
+        == width
+    )
     for part in page.locator(".card, select, input[type=range], .bk-btn, nav button").all():
         if frame := part.bounding_box():
             assert 0 <= frame["x"] <= width - frame["width"]
@@ -131,7 +135,8 @@ def test_a_held_out_photo_finds_itself_under_each_descriptor(visit, photos):
         upload(page, (photos / title.split()[0]).read_bytes())
         for descriptor in ("gist", "pixels"):
             page.get_by_label("Descriptor", exact=True).select_option(descriptor)
-            expect(page.get_by_text(re.compile(f"all 40 items.*{descriptor}@"))).to_be_visible()
+            expect(page.get_by_text(f"{descriptor}@")).to_be_visible()
+            expect(query(page)).to_contain_text("all 40 items")
             expect(query(page)).to_have_attribute("title", "upload")
             first = page.locator(".hl-strip:not(.stale) button:first-child")
             expect(first).to_have_text([re.compile(r"^\s*0\s*$"), re.compile(r"^\s*0.0\s*$")])

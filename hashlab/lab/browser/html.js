@@ -5,6 +5,7 @@ const DOUBLE_CLICK_MS = 500
 
 export function render({ model }) {
   const box = document.createElement("div")
+  let last = {}
   const rows = () => [...box.querySelectorAll("[role=toolbar]")]
   const draw = () => {
     const focused = box.getRootNode().activeElement
@@ -19,7 +20,11 @@ export function render({ model }) {
   box.addEventListener("click", (event) => {
     const pressed = event.target.closest("[data-key]")
     // By the second half of a double click, another button may have taken the first one's place.
-    if (pressed && (event.detail < 2 || "repeats" in pressed.dataset)) model.send_msg(pressed.dataset.key)
+    // Firefox then counts from one again, so the time and the place have to tell.
+    const { timeStamp, x, y, detail } = event
+    const isSecond = detail > 0 && timeStamp - last.timeStamp < DOUBLE_CLICK_MS && Math.hypot(x - last.x, y - last.y) < 5
+    last = { timeStamp, x, y }
+    if (pressed && (!isSecond || "repeats" in pressed.dataset)) model.send_msg(pressed.dataset.key)
     // And a menu waits for that half, which would otherwise hit what lies under it.
     if (pressed?.closest("[popover]")) setTimeout(() => box.querySelector(":popover-open")?.hidePopover(), DOUBLE_CLICK_MS)
     if (!event.target.matches("[data-copy]")) return

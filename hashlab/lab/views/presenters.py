@@ -39,7 +39,7 @@ def item_tile(workspace: Workspace, item: int, large: bool = False, **more: Any)
 def query_tile(workspace: Workspace, query: Query, large: bool = False) -> Tile:
     """Return the query's tile. A visitor's picture is shown as it is searched with."""
     if query.item is None:
-        return tile_of(query.data, 0, "As searched")
+        return tile_of(query.data, 0, f"As searched, among all {workspace.n_items:,} items")
     tile = item_tile(workspace, query.item, large)
     tile.caption = "" if large or tile.image is None else tile.label or tile.name
     return tile

@@ -92,12 +92,7 @@ class ResultsView(View):
         known = [name for name in names if name not in missing]
         for methods in [known + missing[:1], *([name] for name in missing[1:])]:
             show(await request.now(draw, methods, if_slow=show))
-            own = (
-                f"Your {query.picture.kind} searches all {workspace.n_items:,} items. mAP: "
-                if query.picture
-                else ""
-            )
-            self._protocol.html = f"{own}{escape(workspace.split.protocol_record.for_map)}."
+            self._protocol.html = f"{escape(workspace.split.protocol_record.for_map)}."
         state.param.trigger("results_shown")
         self.draw.visible = await request.later(lambda: workspace.form) is not None
         self._open_pad(self.pad.visible and self.draw.visible)

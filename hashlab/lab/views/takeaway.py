@@ -16,7 +16,7 @@ from ...index.saving import write
 from ...plots.report import Section, render_report, rounded
 from ..browser.components import Menu, Saver, box, button, text
 from ..compute.jobs import Job, Request
-from ..compute.settings import DESCRIPTORS, LADDERS
+from ..compute.settings import DESCRIPTORS, LADDERS, LETTERS
 from ..compute.workspace import settings_of
 from .compare import CompareView, on_screen
 from .map_presenters import map_spec
@@ -118,6 +118,8 @@ class TakeawayView(View):
             shown = rounded(on_screen(table))
             settings = table.filter(list(LADDERS)).convert_dtypes()
             shown = shown.join([settings, table[["chance"]].round(3)])
+            # A spreadsheet may guess the wrong encoding for a Greek letter.
+            shown["settings"] = shown["settings"].str.replace(LETTERS["alpha"], "alpha")
             last = ["error", "protocol"]
             content = to_csv(shown.drop(columns=last).join(shown[last]))
             end = f"{state.seeds}seeds-comparison.csv"

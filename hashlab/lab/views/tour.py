@@ -92,7 +92,10 @@ class Tour:
         moves = {"Finish" if is_last else "Next": number + 1}
         moves |= {"Back": number - 1} if number > 1 else {}
         moves |= {} if is_last else {"End the tour": 0}
-        buttons = (f'<button class="plain" data-key="{to}">{n}</button>' for n, to in moves.items())
+        buttons = (
+            f'<button class="plain" data-key="{to}" data-repeats>{n}</button>'
+            for n, to in moves.items()
+        )
         self.bar.html = (
             f'<aside class="notice" aria-label="Tour"><p role="status">'
             f"<b>{number} of {len(STEPS)}: "
