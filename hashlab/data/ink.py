@@ -126,11 +126,20 @@ def _ink_of(grey: np.ndarray) -> np.ndarray:
         raise ValueError("it is blank")
     peak = np.quantile(off[off > off.max() / 2], 0.75)
     floor = np.clip(4 * off[plain].std(), 0.05 * peak, 0.5 * peak)
+    if _is_of_lines(
+        1.0 * (off > max(floor, peak / 8))
+    ):  # then what is faint is the paper's, such as its rules
+        floor = max(floor, 0.4 * peak)
     ink = ((off - floor) / (peak - floor)).clip(0, 1)
     # Specks of dirt would widen the box.
     blots, _ = ndimage.label(ink > 0, np.ones((3, 3)))
     masses = np.bincount(blots.ravel(), ink.ravel() ** 2)
     return ink * (masses > 0.05 * masses.max())[blots]
+
+
+def _is_of_lines(ink: np.ndarray) -> bool:
+    """Tell whether a figure is drawn with a pen, as opposed to filled."""
+    return bool(_stroke(ink) < 0.12 * _box(ink)[1].max())
 
 
 def _rim(shape: tuple[int, ...]) -> np.ndarray:

@@ -167,7 +167,7 @@ def bars(table: pd.DataFrame, y: str = "map", *, chance: float | None = None) ->
 def precision_recall(table: pd.DataFrame, *, chance: float | None = None) -> Spec:
     """Draw the precision-recall curve of each row of a table from `sweep`.
 
-    `chance` is the precision of a random ranking, from `Split.score_chance`.
+    `chance` is the precision of a random ranking: the share of the items that are relevant.
     """
     traces = [
         style

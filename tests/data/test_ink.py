@@ -36,6 +36,9 @@ def test_photos_and_textures_have_no_form(rng, photos):
     assert form_of(np.zeros((50, 16, 16), "u1")) is None
 
 
+RULED = np.where(np.arange(300)[:, None, None] % 40 < 2, [160, 190, 230], 255).astype("u1")
+
+
 def on_paper(picture):
     light = (
         150
@@ -57,8 +60,19 @@ def on_paper(picture):
         seven(ink="white", ground=(0, 0, 0, 0), mode="RGBA"),
         seven(ink="black", ground=(0, 0, 0, 0), mode="RGBA"),
         on_paper(seven()),
+        np.minimum(seven(), RULED),
     ],
-    ids=["light", "thin", "blue", "cropped", "moved", "white-on-clear", "on-clear", "photographed"],
+    ids=[
+        "light",
+        "thin",
+        "blue",
+        "cropped",
+        "moved",
+        "white-on-clear",
+        "on-clear",
+        "photographed",
+        "ruled",
+    ],
 )
 def test_one_figure_comes_out_alike_however_it_was_made(form, picture):
     plain, other = (conform(one, form).ravel() for one in (seven(), picture))

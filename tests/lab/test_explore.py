@@ -253,7 +253,7 @@ def test_a_row_of_results_is_one_stop_with_arrow_keys_and_can_be_enlarged(visit,
 
     name = first.get_attribute("title")
     page.get_by_label("Larger").check()
-    expect(first.locator(".hl-name")).to_have_text(re.sub("[()]", "", name))
+    expect(first.locator(".hl-name")).to_have_text(name)
     expect(first.locator(".hl-differing")).to_be_visible()
     assert first.locator("img").bounding_box()["width"] == 150
 

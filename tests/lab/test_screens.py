@@ -113,7 +113,14 @@ def test_results_and_bits_change_stroke_by_stroke(visit, url, by_finger):
     assert stroke((0.15, 0.1), (0.5, 0.1)).count("7") > 50
     expect(query(page)).to_have_attribute("title", "drawing")
     expect(query(page).locator("img")).to_have_js_property("naturalWidth", 28)
+    drawn = pad.evaluate("pad => pad.toDataURL()")
+    page.get_by_role("button", name="Python and downloads").click()
+    expect(pad).to_have_count(0)
+    page.get_by_role("button", name="Explore").click()
+    wait_until(lambda: pad.evaluate("pad => pad.toDataURL()") == drawn)
+    wait_until_whole(page)
     page.get_by_role("button", name="Clear").click()
+    pad.scroll_into_view_if_needed()
     assert stroke((0.6, 0.2), (0.5, 0.9)).count("1") > 60
 
 
@@ -139,7 +146,7 @@ def test_a_held_out_photo_finds_itself_under_each_descriptor(visit, photos):
             expect(query(page)).to_contain_text("all 40 items")
             expect(query(page)).to_have_attribute("title", "upload")
             first = page.locator(".hl-strip:not(.stale) button:first-child")
-            expect(first).to_have_text([re.compile(r"^\s*0\s*$"), re.compile(r"^\s*0.0\s*$")])
+            expect(first).to_have_text(["d=0", "d=0.0"])
             wait_until(lambda one=first: one.last.get_attribute("title") == title)
         expect(page.get_by_role("button", name="Draw")).to_be_hidden()
 
@@ -162,3 +169,18 @@ def test_unlabelled_vectors_get_whole_names_and_no_word_of_pictures_or_classes(
             expect(page.get_by_text(sign)).to_be_visible()
             odd = re.compile("picture|image|photo|descriptor|class|label|upload", re.I)
             assert page.get_by_text(odd).locator("visible=true").all_inner_texts() == []
+
+
+def test_on_a_phone_the_tour_scrolls_to_its_subject(visit, url):
+    page = visit(url + "?data=digits&tour=2", 390, 844, **PHONE)
+    expect(headline(page, "LSH")).to_contain_text("mAP")
+    for subject in (
+        page.get_by_role("button", name="Play ITQ"),
+        page.get_by_label("Neighbours k", exact=True).first,
+    ):
+        page.get_by_role("button", name="Next").tap()
+        expect(subject).to_be_in_viewport(ratio=0.99)
+        bar = page.get_by_label("Tour").bounding_box()
+        assert subject.bounding_box()["y"] > bar["y"] + bar["height"]
+    page.get_by_role("button", name="End the tour").tap()
+    expect(page).to_have_url(re.compile("n_neighbors=5"))

@@ -1,6 +1,7 @@
 import re
 
 import pandas as pd
+import pytest
 from browser import download, headline, point_at, points_of, wait_until
 from playwright.sync_api import expect
 
@@ -43,7 +44,7 @@ def test_how_it_works(visit, url):
 
 def test_compare_with_a_pinned_run(visit, url):
     page = visit(url + "?tab=Compare&data=digits&methods=ITQ,LSH&seeds=2")
-    page.get_by_role("button", name="Pin this run").click()
+    page.get_by_role("button", name="Pin this run").dblclick(delay=60)
     expect(page.get_by_role("button", name="Unpin")).to_be_visible()
     page.get_by_role("slider", name="Code length").press("Home")
     expect(page.locator("tbody tr")).to_have_text(
@@ -53,6 +54,13 @@ def test_compare_with_a_pinned_run(visit, url):
             for m in ("ITQ", "LSH")
         ]
     )
+    # Chance precision is where every curve ends, which is under chance's mAP.
+    lines = (
+        page.locator(".js-plotly-plot")
+        .nth(1)
+        .evaluate("p => [p.layout.shapes[0].y0, p.data[0].y.at(-1)]")
+    )
+    assert lines[0] == pytest.approx(lines[1])
     page.reload()
     expect(page.locator("tbody tr.pinned")).to_have_text([re.compile("bits 32")] * 2)
     page.get_by_label("Bars of").select_option("Bytes an item")
@@ -78,7 +86,10 @@ def test_a_method_that_cannot_run_spoils_no_tab(visit, url):
     assert table["map"].isna().to_dict() == {"AGH": True, "ITQ": False}
     assert table["n_base"]["AGH"] == "400"
     assert table["error"]["AGH"].startswith("k must be")
-    assert 'make_model("AGH"' not in page.locator("pre").inner_text()
+    with pytest.warns(UserWarning, match="rows failed"):
+        exec(page.locator("pre").inner_text(), made := {})
+    assert [*made["models"]] == ["ITQ"]
+    assert [*made["curves"]["method"].unique()] == ["AGH", "ITQ"]
     assert download(page, "figures").path().read_text("utf-8").count("k must be") == 7
 
     page.get_by_role("button", name="Remove ITQ").click()

@@ -9,7 +9,7 @@ function partOf(model, name, listeners) {
     get busy() { return model.get("stale").includes(name) },
     get items() { return model.get("items") },
     get pictures() { return model.get("pictures") },
-    on: (event, call) => (event in traits ? model.on(`change:${traits[event]}`, call) : listeners.push(call)),
+    on: (event, call) => (event in traits ? model.on(`change:${traits[event]}`, call) : event === "remove" && listeners.push(call)),
     send_msg: (data) => model.send({ part: name, data }),
   }
 }

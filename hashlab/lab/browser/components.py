@@ -1,6 +1,9 @@
 """Small building blocks of the page. Each works by keyboard and loads nothing from another host."""
 
 import base64
+import math
+import time
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import panel as pn
@@ -12,6 +15,7 @@ from ...plots.theme import to_json
 from .scripts import FIGURE, HTML, MAP, STYLE, script
 
 MAX_UPLOAD_BYTES = 10_000_000
+_DOUBLE_CLICK_SECONDS = 0.4
 
 
 def is_served() -> bool:
@@ -39,6 +43,10 @@ class Html(Component):
     pressed = param.String("")
 
     _esm = HTML
+
+    def reveal(self) -> None:
+        """Scroll the page to this component."""
+        self._send_msg("reveal")
 
     def _handle_msg(self, data: Any) -> None:
         with param.discard_events(self):
@@ -140,7 +148,9 @@ class Upload(Component):
 
 
 class Pad(Component):
-    """A square to draw on. After each stroke it sends the picture, as `Upload` does."""
+    """A square to draw on. After each stroke, `picture` is all of it as a PNG in base 64."""
+
+    picture = param.String("")
 
     _esm = script("pad")
 
@@ -160,9 +170,19 @@ def text(html: str = "", css_classes: str = "note") -> Html:
     return Html(html=html, css_classes=css_classes.split())
 
 
-def button(label: str, **options: Any) -> pn.widgets.Button:
-    """Return one of Panel's buttons in the page's style."""
-    return pn.widgets.Button(label=label, stylesheets=[STYLE], margin=0, **options)
+def button(
+    label: str, on_click: Callable[[Any], Any], repeats: bool = False, **options: Any
+) -> pn.widgets.Button:
+    """Return one of Panel's buttons. Unless it `repeats`, a double click counts once."""
+    last = -math.inf
+
+    def click(event: Any) -> None:
+        nonlocal last
+        before, last = last, time.monotonic()
+        if repeats or last - before > _DOUBLE_CLICK_SECONDS:
+            on_click(event)
+
+    return pn.widgets.Button(label=label, on_click=click, stylesheets=[STYLE], margin=0, **options)
 
 
 def box(css_classes: str, *items: Any) -> pn.Column:

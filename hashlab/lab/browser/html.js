@@ -48,6 +48,7 @@ export function render({ model }) {
     row.scrollLeft = 0
   })
   model.on("html", draw)
+  model.on("msg:custom", () => box.scrollIntoView())
   draw()
   return dimWhileBusy(model, box)
 }

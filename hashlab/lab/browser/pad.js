@@ -22,8 +22,16 @@ export function render({ model }) {
   canvas.addEventListener("lostpointercapture", (event) => {
     if (!last || !event.isPrimary) return
     last = null
-    model.send_msg({ content: canvas.toDataURL().split(",").pop() })
+    model.picture = canvas.toDataURL().split(",").pop()
   })
-  clear.addEventListener("click", () => pen.clearRect(0, 0, SIDE, SIDE))
+  clear.addEventListener("click", () => {
+    pen.clearRect(0, 0, SIDE, SIDE)
+    model.picture = ""
+  })
+  model.on("visible", () => setTimeout(() => box.scrollIntoView({ block: "nearest" }), 50))
+  if (model.picture) { // the pad is made anew whenever its tab is shown
+    const before = Object.assign(new Image(), { src: `data:image/png;base64,${model.picture}` })
+    before.onload = () => pen.drawImage(before, 0, 0)
+  }
   return box
 }

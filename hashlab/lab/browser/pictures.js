@@ -45,11 +45,12 @@ class Pictures {
   }
 
   // Draw as many pictures as fit without overlap, and return their spots. Results may step aside.
-  paint(pen, spots, { width, height, zoom, query }) {
+  paint(pen, spots, { width, height, zoom, query, plates }) {
     if (!this.wanted) return []
     const side = Math.min(Math.max(Math.min(width, height) / 13, 24) * zoom.factor ** 0.25, 56)
-    const [taken, shown, seen] = [query ? [query] : [], [], new Set()]
-    const isFree = ([x, y]) => taken.every(([u, v]) => Math.abs(u - x) > side || Math.abs(v - y) > side)
+    const [shown, seen] = [[], new Set()]
+    const taken = [...plates.map(({ at, width }) => [...at, width, 17]), ...(query ? [[...query, 22, 22]] : [])]
+    const isFree = ([x, y]) => taken.every(([u, v, w, h]) => 2 * Math.abs(u - x) > side + w || 2 * Math.abs(v - y) > side + h)
     const isInside = ([x, y], margin) => x > margin && y > margin && x < width - margin && y < height - margin
     pen.globalAlpha = 1
     for (const spot of spots) {
@@ -58,7 +59,7 @@ class Pictures {
       const near = AROUND.map((step) => step.map((by, axis) => spot.at[axis] + by * (side + 3)))
       const at = (spot.marker ? near.filter((place) => isInside(place, side / 2)) : [spot.at]).find(isFree)
       if (!at) continue
-      taken.push(at)
+      taken.push([...at, side, side])
       seen.add(spot.item)
       if (!isInside(at, -side)) continue
       const square = [at[0] - side / 2, at[1] - side / 2, side, side]

@@ -71,6 +71,7 @@ class Scatter {
     if (!this.spec || !this.width) return
     this.spots = this.spotsNow()
     this.paintItems()
+    this.plates = this.placeNames()
     this.shown = this.pictures.paint(this.canvas.getContext("2d"), moving ? [] : this.spots, this)
     this.svg.replaceChildren(...(moving ? [] : this.overlay()))
   }
@@ -125,22 +126,24 @@ class Scatter {
     const marks = (this.shown.length ? this.shown : this.spots)
       .filter((spot) => spot.marker)
       .map(({ marker, at: [x, y], side = 0 }) => symbol(marker, x + side / 2 - 2 * !!side, y - side / 2 + 2 * !!side, "marks"))
-    const labels = this.labels(([x, y]) => this.pixels({ x: [x], y: [y] })[0])
+    const labels = this.plates.flatMap(({ at: [x, y], width, name, stroke }) => [
+      element("rect", { class: "plate", stroke, x: x - width / 2, y: y - 8.5, width, height: 17, rx: 8.5 }),
+      element("text", { class: "label", x, y }, name),
+    ])
     const star = this.named("query").map(({ marker }) => symbol(marker, ...query, "query"))
     return [element("path", { class: "base", d: crosses }), ...links, ...marks, ...labels, ...star]
   }
 
   // A class's name moves up or down to keep clear of the others, and is left out if it cannot.
-  labels(toPlace) {
+  placeNames() {
     const pen = this.canvas.getContext("2d")
-    const taken = this.shown.map(({ at, side }) => [...at, side])
-    if (this.query) taken.push([...this.query, 16])
+    const taken = this.query ? [[...this.query, 16]] : []
     let room = (this.width * this.height) / 140 // so that names hide an eighth of the map at most
     pen.font = "bold 12px system-ui, sans-serif"
     return this.spec.layout.annotations.flatMap(({ x, y, text, bordercolor }) => {
       const name = plain(text).replace(/^(.{7}).{2,}(.{5})$/u, "$1…$2")
       const width = Math.max(pen.measureText(name).width + 8, 17)
-      const [middle, wanted] = toPlace([x, y])
+      const [[middle, wanted]] = this.pixels({ x: [x], y: [y] })
       if (middle < 0 || middle > this.width || width > room) return []
       const left = Math.min(Math.max(middle, width / 2 + 1), this.width - width / 2 - 1)
       const isClear = (top) =>
@@ -150,11 +153,7 @@ class Scatter {
       if (top === undefined) return []
       room -= width
       taken.push([left, top, width])
-      const plate = { x: left - width / 2, y: top - 8.5, width, height: 17, rx: 8.5 }
-      return [
-        element("rect", { class: "plate", stroke: bordercolor, ...plate }),
-        element("text", { class: "label", x: left, y: top }, name),
-      ]
+      return [{ at: [left, top], width, name, stroke: bordercolor }]
     })
   }
 

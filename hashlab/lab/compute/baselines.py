@@ -47,9 +47,13 @@ def random_cuts(points: np.ndarray, seed: int) -> Cuts:
 def settling_cuts(points: np.ndarray, seed: int) -> dict[int, Cuts]:
     """Return the cuts of ITQ after each of `ROUNDS`.
 
-    It starts from the worst of five random rotations, as a good one would leave nothing to watch.
+    Of five random starts it takes the one that gains most, as another may leave nothing to watch.
     """
-    start = max(range(5 * seed, 5 * seed + 5), key=lambda one: _itq(points, 0, one).loss)
+
+    def gain(start: int) -> float:
+        return _itq(points, 0, start).loss - _itq(points, ROUNDS[-1], start).loss
+
+    start = max(range(5 * seed, 5 * seed + 5), key=gain)
     return {n_iter: _itq(points, n_iter, start) for n_iter in ROUNDS}
 
 

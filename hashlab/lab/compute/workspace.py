@@ -1,5 +1,6 @@
 """The data and the fitted models that all visitors share, read-only."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -66,7 +67,8 @@ class Workspace:
         try:
             return self.shared(key_of(method, settings), lambda: self._stored_run(method, settings))
         except (ValueError, ImportError) as error:
-            raise ValueError(f"{method} cannot run: {in_page_words(str(error))}") from error
+            cause = re.sub(f"^{re.escape(method)} ", "it ", in_page_words(str(error)))
+            raise ValueError(f"{method} cannot run: {cause}") from error
 
     def runs(self, methods: Sequence[str], settings: Mapping[str, Any]) -> dict[str, Run]:
         """Return the runs of those methods that can run with these settings."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from markupsafe import escape
 
@@ -82,11 +83,10 @@ class CompareView(View):
         chance = table["chance"][0] if table["chance"].nunique() == 1 else None
         bars = plots.bars.spec(plotted, measure, chance=chance if measure == "map" else None)
         bars["layout"]["height"] = 70 + 24 * len(table)
-        specs = (
-            bars,
-            plots.precision_recall.spec(plotted, chance=chance),
-            plots.frontier.spec(plotted),
-        )
+        # Any ranking's precision ends at the share of relevant items, where a random one's stays.
+        share = chance and np.mean([curve[-1] for curve in table["precision_curve"].dropna()])
+        curves = plots.precision_recall.spec(plotted, chance=share)
+        specs = bars, curves, plots.frontier.spec(plotted)
         return dict(zip(_FIGURES, specs, strict=True))
 
     def _toggle_pin(self, _: object) -> None:

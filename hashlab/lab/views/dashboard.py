@@ -84,7 +84,8 @@ class Dashboard(pn.viewable.Viewer):
             select(state, "dark", "Theme"),
         )
         notices = box("notices", self.tour.bar, self._message)
-        self.layout = lab_root(box("frame", header, notices, sidebar(state), self._body))
+        (controls := sidebar(state)).insert(0, self.tour.above_sliders)
+        self.layout = lab_root(box("frame", header, notices, controls, self._body))
 
         self._loading = Job(self._load, lambda message: setattr(state, "message", message))
         state.param.watch(self._loading.start, ["data", "descriptor"])
@@ -146,6 +147,7 @@ class Dashboard(pn.viewable.Viewer):
             for name in [name for name in names if name not in vars(self)]:
                 getattr(self, name).update()
             layouts = [getattr(self, name).layout for name in names]
+        layouts.insert(0, self.tour.above_tab)
         if layouts != self._body.objects:
             self._body.objects = layouts
 

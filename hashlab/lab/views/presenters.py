@@ -65,6 +65,7 @@ def results_strip(
     )
     for distance, item, right in found:
         caption = f"{distance:.0f}" if run or distance >= 9.95 else f"{distance:.1f}"
+        caption = "d=" * (right is None) + caption  # on its own, it could be read as a class
         tiles.append(item_tile(workspace, item, large, caption=caption, right=right, key=str(item)))
     if run is None:
         score, note = workspace.known_exact_map(), f"{4 * query.data.features.size:,} bytes an item"

@@ -26,7 +26,7 @@ _WAITING = (
 
 def another_query_button(state: State) -> pn.widgets.Button:
     """Return a button that goes on to the next held-out query."""
-    return button("Another query", on_click=state.next_query)
+    return button("Another query", on_click=state.next_query, repeats=True)
 
 
 class ResultsView(View):
@@ -40,7 +40,7 @@ class ResultsView(View):
         self.strips.param.watch(lambda event: state.choose(int(event.new)), "pressed")
         self.upload, self.pad = Upload(), Pad(css_classes=["pad"], visible=False)
         self.upload.on_msg(lambda event: self.receive(event.data.get("content"), "upload"))
-        self.pad.on_msg(lambda event: self.receive(event.data.get("content"), "drawing"))
+        self.pad.param.watch(self._take_drawing, "picture")
         self.draw = button(
             "Draw", visible=False, on_click=lambda _: self._open_pad(not self.pad.visible)
         )
@@ -109,6 +109,10 @@ class ResultsView(View):
         else:
             self._picture = Picture(base64.b64decode(content), kind)
             self._describing.start()
+
+    def _take_drawing(self, _: object) -> None:
+        if self.pad.picture:  # clearing the pad leaves the query as it is
+            self.receive(self.pad.picture, "drawing")
 
     async def _describe(self, request: Request) -> None:
         if (workspace := self.state.workspace) is None or self._picture is None:

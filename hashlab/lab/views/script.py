@@ -19,9 +19,9 @@ print(f"Chance: mAP {{split.score_chance().map:.3f}}")
 print(split.protocol)"""
 _CURVES = """\
 # The curves
-varying = {{name: models[name] for name in {names}}}
+{models}
 curves = hl.sweep(data, varying, seeds=[0], {axis}={ladder}{rules})
-print(curves[["method", "{axis}", "map"]])"""
+print(curves.filter(["method", "{axis}", "map", "error"]).to_string())"""
 _COMPARISON = """\
 # The comparison
 table = hl.sweep(data, models, seeds={seeds}{rules})
@@ -40,14 +40,20 @@ def python_for(state: State, methods: list[str]) -> str:
         return "# Choose a method that can run with these settings."
     workspace, pinned, settings = state.workspace, state.pinned, state.settings()
     pinned_methods = known_methods(pinned.methods) if pinned else []
-    files = dict.fromkeys(filter(None, map(defining_file, [*methods, *pinned_methods])))
+    files = dict.fromkeys(filter(None, map(defining_file, [*state.methods, *pinned_methods])))
     setup = [
         f"hl.register_file({shown_path(f) if state.catalog.is_public else f!r})" for f in files
     ]
     parts = [_RESULTS.format(rules=_rules(workspace))]
-    if varying := [method for method in methods if state.axis in settings_of(method, settings)]:
+    if varying := [
+        method for method in state.methods if state.axis in settings_of(method, settings)
+    ]:
         ladder = list(workspace.ladder(state.axis))
-        along = {"names": json.dumps(varying), "axis": state.axis, "ladder": ladder}
+        along = {
+            "models": _models("varying", varying, settings),
+            "axis": state.axis,
+            "ladder": ladder,
+        }
         parts.append(_CURVES.format(**along, rules=_rules(workspace)))
     parts.append(_COMPARISON.format(seeds=state.seeds, rules=_rules(workspace)))
     if pinned_methods:

@@ -13,6 +13,7 @@ from ... import plots
 from ..._runtime.outputs import to_csv
 from ...experiments.references import EXACT
 from ...index.saving import write
+from ...methods.registry import is_supervised, make_model
 from ...plots.report import Section, render_report, rounded
 from ..browser.components import Menu, Saver, box, button, text
 from ..compute.jobs import Job, Request
@@ -48,7 +49,7 @@ class TakeawayView(View):
         self._comparison, self._wanted = comparison, list[str]()
         self.code, self._saver = text("", "lead"), Saver(css_classes=["unseen"])
         self.method = Menu(label="Method", css_classes=["inline"])
-        self._downloading = Job(self._download, self._report)
+        self._downloading = Job(self._download, self._refuse)
         self.buttons = {
             kind: button(f"Download the {kind}", width=170, on_click=partial(self._ask, kind))
             for kind in _FILES
@@ -87,6 +88,10 @@ class TakeawayView(View):
         runs = await request.now(state.workspace.runs, state.methods, state.settings())
         script = escape(await request.now(python_for, state, list(runs)))
         self.code.html = f'<button data-copy class="plain">Copy</button><pre>{script}</pre>'
+
+    def _refuse(self, message: str) -> None:
+        self.state.message, self._note.html = message, "&nbsp;"
+        self._downloading.start()  # for any other file that waits
 
     def _ask(self, kind: str, _: object) -> None:
         if kind not in self._wanted:
@@ -167,9 +172,11 @@ class TakeawayView(View):
             with suppress(ValueError):  # the method behind a space may be unable to run
                 maps[name] = await request.later(map_spec, workspace, name, *shown)
                 maps[name]["layout"]["showlegend"] = True
+        taught = ", ".join(method for method in methods if is_supervised(make_model(method)))
+        caveat = f"These saw the labels of the items that they search: {taught}." * bool(taught)
         figure = plots.curves.spec(curves, state.axis, **marks)
         return [
-            Section("Scores", table=scores.assign(protocol=protocol)),
-            Section("Curves", "", {"mAP": figure}, curves.assign(protocol=protocol)),
+            Section("Scores", caveat, table=scores.assign(protocol=protocol)),
+            Section("Curves", caveat, {"mAP": figure}, curves.assign(protocol=protocol)),
             Section("Maps", "", maps),
         ]

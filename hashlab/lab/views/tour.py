@@ -14,6 +14,7 @@ class Step(NamedTuple):
     title: str
     text: str
     settings: dict[str, Any]
+    is_of_sliders: bool = False  # a small screen scrolls to them, and otherwise to the tab
 
 
 _FRESH = DEFAULTS | {"methods": DEFAULT_METHODS, "tab": "Explore", "axis": "n_bits"}
@@ -41,15 +42,17 @@ STEPS = (
     Step(
         "IMH's base points",
         "With k = 1, each item takes the code of its nearest base point (the crosses on the maps), "
-        "so IMH has at most m distinct codes. Raise k, and watch that count grow as the codes "
-        "are blended.",
+        "so IMH has at most m distinct codes. Raise k to blend several base points into each code, "
+        "and see on the curve what that does to mAP.",
         {"n_neighbors": 1, "axis": "n_neighbors", "space": "IMH embedding", "show_base": True},
+        is_of_sliders=True,
     ),
     Step(
         "Gemb's Gaussians",
         "Gemb describes each item by the Gaussians that claim it, and with N = 4 its map has only "
         "a few clumps. Raise N, and see them split while ITQ on its own stays level.",
         {"methods": ["Gemb + ITQ", "ITQ"], "n_gaussians": 4, "axis": "n_gaussians"},
+        is_of_sliders=True,
     ),
     Step(
         "Is the difference real?",
@@ -64,7 +67,9 @@ class Tour:
     """The bar that tells the current step. Ending the tour brings the visitor's settings back."""
 
     def __init__(self, state: State, given: Container[str] = ()) -> None:
-        self.state, self.bar, self._before = state, Html(), dict[str, Any]()
+        self.state, self.bar = state, Html()
+        self._before = _FRESH  # for a tour that a link began
+        self.above_sliders, self.above_tab = (Html(css_classes=["unseen"]) for _ in range(2))
         self.bar.param.watch(lambda event: self.go(int(event.new)), "pressed")
         state.param.watch(self._show, "tour")
         if 1 <= (state.tour or 0) <= len(STEPS):  # a link to a step need name nothing else
@@ -83,6 +88,8 @@ class Tour:
                 {n: wanted[n] for n in DEFAULTS if n in wanted}
             )
         state.param.update(wanted, tour=number if is_step else None)
+        if is_step:
+            (self.above_sliders if STEPS[number - 1].is_of_sliders else self.above_tab).reveal()
 
     def _show(self, *_: object) -> None:
         if not 1 <= (number := self.state.tour or 0) <= len(STEPS):
