@@ -135,7 +135,7 @@ class State(param.Parameterized):
         if name in ("item", "tour"):
             return int(text)
         if name == "pinned":
-            given = {key: value for key, value in parse_qsl(text) if key in _OF_A_SETUP}
+            given = {key: value for key, value in parse_qsl(text, True) if key in _OF_A_SETUP}
             setup = State(self.catalog, given).setup()
             if (setup.data, setup.descriptor) != (given["data"], given["descriptor"]):
                 raise ValueError("This server does not offer the pinned run's data.")
