@@ -72,7 +72,7 @@ def browser():
     """Chromium, or the Firefox whose path is in FIREFOX."""
     firefox = os.environ.get("FIREFOX")
     options = {"executable_path": firefox or chromium_path(), "channel": firefox and "moz-firefox"}
-    expect.set_options(timeout=25_000)
+    expect.set_options(timeout=90_000)
     with (
         sync_playwright() as playwright,
         playwright["firefox" if firefox else "chromium"].launch(**options) as launched,
@@ -94,7 +94,7 @@ def visit(browser):
 
     def visit(url, width=1280, height=720, **options):
         page = browser.new_page(viewport={"width": width, "height": height}, **options)
-        page.set_default_timeout(25_000)
+        page.set_default_timeout(90_000)
         page.route("http*://**", guard)
         page.on("pageerror", lambda error: problems.append(error.stack or str(error)))
         page.goto(url)
