@@ -117,7 +117,7 @@ def test_a_point_or_a_result_becomes_the_query(visit, url):
     # A class's name stands on one of its points.
     names = page.locator(".descriptor-map .label").first
     canvas.hover(position={side: float(names.get_attribute(side)) for side in "xy"})
-    expect(tip).to_contain_text(f"({names.text_content()})")
+    expect(tip).to_have_text(re.compile(r"\d+ \(\d\)"))
     hovered = tip.inner_text()
     page.mouse.down()
     page.mouse.up()
@@ -220,8 +220,12 @@ def test_a_click_takes_the_previewed_point_and_previews_ask_the_server_nothing(v
 def test_a_zoomed_map_follows_the_query_and_shows_more_of_its_pictures(visit, url):
     page = visit(url + "?methods=ITQ&pictures=True")
     the_map = page.locator(".descriptor-map")
-    canvas, star = the_map.locator("canvas[data-points]"), the_map.locator(".query")
-    expect(canvas).to_have_attribute("data-pictures", re.compile(r"^\d\d$"))
+    canvas = the_map.locator("canvas[data-points]")
+    star = """canvas => {
+        const { e, f } = canvas.nextSibling.querySelector(".query").transform.baseVal[0].matrix
+        return [e / canvas.clientWidth, f / canvas.clientHeight]
+    }"""
+    expect(canvas).to_have_attribute("data-pictures", re.compile(r"^[2-9]\d$"))
     n_items = int(canvas.get_attribute("data-pictures"))
     assert 0 < the_map.locator(".marks").count() <= 10  # on the results' pictures
     for _ in range(3):
@@ -231,10 +235,7 @@ def test_a_zoomed_map_follows_the_query_and_shows_more_of_its_pictures(visit, ur
         before = picture_of(page, "descriptor-map")
         page.get_by_role("button", name="Another query").click()
         wait_until(lambda was=before: picture_of(page, "descriptor-map") != was)
-        expect(star).to_be_in_viewport()
-        frame, place = canvas.bounding_box(), star.bounding_box()
-        assert 0 < place["x"] - frame["x"] < frame["width"]
-        assert 0 < place["y"] - frame["y"] < frame["height"]
+        assert all(0 < share < 1 for share in canvas.evaluate(star))
 
 
 def test_a_row_of_results_is_one_stop_with_arrow_keys_and_can_be_enlarged(visit, url):

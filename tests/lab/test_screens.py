@@ -31,7 +31,7 @@ def check_layout(page, width, n_figures):
         <= page.evaluate("innerWidth")
         == width
     )
-    for part in page.locator(".card, select, input[type=range], .bk-btn, nav button").all():
+    for part in page.locator(".card, select, input[type=range], button.plain, nav button").all():
         if frame := part.bounding_box():
             assert 0 <= frame["x"] <= width - frame["width"]
     for figure in figures.all():
@@ -84,8 +84,10 @@ def classes_found(page):
 @pytest.mark.parametrize("by_finger", [False, True], ids=["mouse", "finger"])
 def test_results_and_bits_change_stroke_by_stroke(visit, url, by_finger):
     page = visit(url, 390, 844, **PHONE) if by_finger else visit(url)
+    wait_until_whole(page)
     page.get_by_role("button", name="Draw").click()
-    (pad := page.get_by_label("Draw the query here")).scroll_into_view_if_needed()
+    pad = page.get_by_label("Draw the query here")
+    expect(page.get_by_role("button", name="Clear")).to_be_in_viewport(ratio=0.95)
     screen = page.context.new_cdp_session(page) if by_finger else None
 
     def stroke(start, end):

@@ -149,7 +149,11 @@ def test_downloads_wait_for_the_comparison_of_the_current_settings(visit, url):
     page.get_by_role("button", name="Python and downloads").click()
     page.get_by_role("slider", name="Code length").press("ArrowLeft")
     expect(page).to_have_url(re.compile("&n_bits=16"))
-    file, figures = download(page, "table"), download(page, "figures")
+    with page.expect_download() as event:  # it comes though the visitor has moved on
+        page.get_by_role("button", name="Download the figures").click()
+        page.get_by_role("button", name="Explore").click()
+    page.get_by_role("button", name="Python and downloads").click()
+    file, figures = download(page, "table"), event.value
     expect(page.locator("pre")).to_contain_text("n_bits=16")
     exec(page.locator("pre").inner_text(), made := {})
 

@@ -1,8 +1,6 @@
 """Small building blocks of the page. Each works by keyboard and loads nothing from another host."""
 
 import base64
-import math
-import time
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -15,7 +13,6 @@ from ...plots.theme import to_json
 from .scripts import FIGURE, HTML, MAP, STYLE, script
 
 MAX_UPLOAD_BYTES = 10_000_000
-_DOUBLE_CLICK_SECONDS = 0.4
 
 
 def is_served() -> bool:
@@ -52,6 +49,26 @@ class Html(Component):
         with param.discard_events(self):
             self.pressed = ""
         self.pressed = str(data)
+
+
+class Button(Html):
+    """A button that calls `on_click`. Unless it `repeats`, a double click counts once."""
+
+    label = param.String("")
+    disabled = param.Boolean(False)
+
+    def __init__(
+        self, label: str, on_click: Callable[[Any], Any], repeats: bool = False, **params: Any
+    ) -> None:
+        super().__init__(label=label, **params)
+
+        def draw(*_: object) -> None:
+            flags = " data-repeats" * repeats + " disabled" * self.disabled
+            self.html = f'<button class="plain" data-key="press"{flags}>{self.label}</button>'
+
+        self.param.watch(draw, ["label", "disabled"])
+        self.param.watch(on_click, "pressed")
+        draw()
 
 
 class Drawing(Component):
@@ -168,21 +185,6 @@ class Saver(Component):
 def text(html: str = "", css_classes: str = "note") -> Html:
     """Return a line or paragraph of trusted HTML."""
     return Html(html=html, css_classes=css_classes.split())
-
-
-def button(
-    label: str, on_click: Callable[[Any], Any], repeats: bool = False, **options: Any
-) -> pn.widgets.Button:
-    """Return one of Panel's buttons. Unless it `repeats`, a double click counts once."""
-    last = -math.inf
-
-    def click(event: Any) -> None:
-        nonlocal last
-        before, last = last, time.monotonic()
-        if repeats or last - before > _DOUBLE_CLICK_SECONDS:
-            on_click(event)
-
-    return pn.widgets.Button(label=label, on_click=click, stylesheets=[STYLE], margin=0, **options)
 
 
 def box(css_classes: str, *items: Any) -> pn.Column:

@@ -22,7 +22,8 @@ export function render({ model }) {
     // By the second half of a double click, another button may have taken the first one's place.
     // Firefox then counts from one again, so the time and the place have to tell.
     const { timeStamp, x, y, detail } = event
-    const isSecond = detail > 0 && timeStamp - last.timeStamp < DOUBLE_CLICK_MS && Math.hypot(x - last.x, y - last.y) < 5
+    const isSoonAndNear = timeStamp - last.timeStamp < DOUBLE_CLICK_MS && Math.hypot(x - last.x, y - last.y) < 5
+    const isSecond = detail > 1 || (detail === 1 && isSoonAndNear)
     last = { timeStamp, x, y }
     if (pressed && (!isSecond || "repeats" in pressed.dataset)) model.send_msg(pressed.dataset.key)
     // And a menu waits for that half, which would otherwise hit what lies under it.

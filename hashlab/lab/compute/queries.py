@@ -58,7 +58,7 @@ def picture_query(workspace: Workspace, picture: Picture) -> Query:
         shown = preview(file)
         if form is None or (whole := thumbnail(file, 512)) is None:
             return query_of(file, shown)
-        if picture.kind == "upload" and shown.any():
+        if picture.kind == "upload":
             plain = query_of(file, shown)
             if has_form(whole, form) or _is_an_item(workspace, plain):
                 return plain

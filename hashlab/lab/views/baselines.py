@@ -2,7 +2,7 @@
 
 from ... import plots
 from ...plots.theme import Spec
-from ..browser.components import Figure, box, button, text
+from ..browser.components import Button, Figure, box, text
 from ..compute.baselines import plane_of, random_cuts, settling_cuts
 from ..compute.jobs import Request
 from .player import Player
@@ -28,7 +28,7 @@ class BaselinesView(View):
         self._angle, self._loss = text("&nbsp;"), text("&nbsp;")
         self.player = Player("Play ITQ", "ITQ round", self._show, self._report)
         self.panes = [self.random, self.settling]
-        again = box("row", button("Draw new cuts", on_click=self._draw_again, repeats=True))
+        again = box("row", Button("Draw new cuts", on_click=self._draw_again, repeats=True))
         columns = (
             box("", text("LSH: two random cuts", "heading"), again, self.random, self._angle),
             box(

@@ -12,7 +12,7 @@ from ... import plots
 from ...plots.pictures import templates
 from ...plots.report import readable
 from ...plots.theme import TITLES, Spec, markers_of
-from ..browser.components import Figure, Html, Menu, box, button, text
+from ..browser.components import Button, Figure, Html, Menu, box, text
 from ..compute.comparison import Comparison
 from ..compute.jobs import Request
 from ..compute.workspace import known_methods
@@ -39,7 +39,7 @@ class CompareView(View):
         measures = {TITLES[name]: name for name in (*_SCORES, *_COSTS)}
         self.measure = Menu(label="Bars of", options=measures, value="map", css_classes=["inline"])
         self.measure.param.watch(self.update, "value")
-        self.pin = button("", on_click=self._toggle_pin)
+        self.pin = Button("", on_click=self._toggle_pin)
         state.param.watch(self._label_pin, "pinned")
         self._label_pin()
         header = box("row", text(_INTRO, "lead grows"), select(state, "seeds", "Seeds"), self.pin)

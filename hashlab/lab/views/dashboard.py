@@ -10,7 +10,7 @@ import param
 from markupsafe import escape
 
 from ...data.datasets import DEFAULT
-from ..browser.components import Html, box, button, is_served, text
+from ..browser.components import Button, Html, Saver, box, is_served, text
 from ..compute.catalog import Catalog
 from ..compute.jobs import Job, Request
 from ..compute.messages import without_paths
@@ -58,7 +58,7 @@ class Dashboard(pn.viewable.Viewer):
     health = cached_property(lambda self: _view("how_it_works").HealthView(self.state))
     compare = cached_property(lambda self: _view("compare").CompareView(self.state))
     takeaway = cached_property(
-        lambda self: _view("takeaway").TakeawayView(self.state, self.compare)
+        lambda self: _view("takeaway").TakeawayView(self.state, self.compare, self._saver)
     )
 
     def __init__(self, data: Any = DEFAULT, url: Mapping[str, str] | None = None) -> None:
@@ -71,7 +71,7 @@ class Dashboard(pn.viewable.Viewer):
         self.descriptor_map = MapView(state, fixed=True)
         self.space_map = MapView(state, fixed=False)
         top = (self.curves.layout, self.descriptor_map.layout, self.space_map.layout)
-        self._overview, self._body = box("columns fills overview", *top), box("body")
+        self._overview, self._body = box("columns fills overview", *top), box("stack fills")
         self._nav = Html(css_classes=["tabs"])
         self._status, self._message = text(), Html()
         self._nav.param.watch(lambda event: setattr(state, "tab", event.new), "pressed")
@@ -80,12 +80,14 @@ class Dashboard(pn.viewable.Viewer):
             text("<h1>hashlab</h1>", "brand"),
             self._nav,
             self._status,
-            button("Tour", on_click=lambda _: self.tour.go(1)),
+            Button("Tour", on_click=lambda _: self.tour.go(1)),
             select(state, "dark", "Theme"),
         )
-        notices = box("notices", self.tour.bar, self._message)
+        self._saver = Saver(css_classes=["unseen"])  # on no tab, as one may move on while waiting
+        notices = box("notices", self.tour.bar, self._message, self._saver)
         (controls := sidebar(state)).insert(0, self.tour.above_sliders)
-        self.layout = lab_root(box("frame", header, notices, controls, self._body))
+        body = box("body", self.tour.above_tab, self._body)
+        self.layout = lab_root(box("frame", header, notices, controls, body))
 
         self._loading = Job(self._load, lambda message: setattr(state, "message", message))
         state.param.watch(self._loading.start, ["data", "descriptor"])
@@ -147,7 +149,6 @@ class Dashboard(pn.viewable.Viewer):
             for name in [name for name in names if name not in vars(self)]:
                 getattr(self, name).update()
             layouts = [getattr(self, name).layout for name in names]
-        layouts.insert(0, self.tour.above_tab)
         if layouts != self._body.objects:
             self._body.objects = layouts
 

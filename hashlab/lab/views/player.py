@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..browser.components import Slider, box, button
+from ..browser.components import Button, Slider, box
 from ..compute.jobs import Job, Request
 
 _SECONDS_A_STEP = 0.2
@@ -18,7 +18,7 @@ class Player:
         self._verb, self._show, self._frames = verb, show, dict[Any, Any]()
         self.step = Slider(label=label, live=True, css_classes=["fills"])
         self.step.param.watch(self._show_step, "value")
-        self.job, self.button = Job(self._play, on_error), button(verb, on_click=self._toggle)
+        self.job, self.button = Job(self._play, on_error), Button(verb, on_click=self._toggle)
         self.layout = box("row", self.button, self.step)
 
     def load(self, frames: dict[int, Any], step: int | None = None) -> None:

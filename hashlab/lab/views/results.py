@@ -4,11 +4,10 @@ import base64
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import panel as pn
 from markupsafe import escape
 
 from ...plots.pictures import Strip, Tile, render_strips
-from ..browser.components import MAX_UPLOAD_BYTES, Html, Pad, Upload, box, button, text
+from ..browser.components import MAX_UPLOAD_BYTES, Button, Html, Pad, Upload, box, text
 from ..compute.jobs import Job, Request
 from .controls import checkbox, only_with_pictures
 from .state import RESULT_INPUTS, State
@@ -24,9 +23,9 @@ _WAITING = (
 )
 
 
-def another_query_button(state: State) -> pn.widgets.Button:
+def another_query_button(state: State) -> Button:
     """Return a button that goes on to the next held-out query."""
-    return button("Another query", on_click=state.next_query, repeats=True)
+    return Button("Another query", on_click=state.next_query, repeats=True)
 
 
 class ResultsView(View):
@@ -41,7 +40,7 @@ class ResultsView(View):
         self.upload, self.pad = Upload(), Pad(css_classes=["pad"], visible=False)
         self.upload.on_msg(lambda event: self.receive(event.data.get("content"), "upload"))
         self.pad.param.watch(self._take_drawing, "picture")
-        self.draw = button(
+        self.draw = Button(
             "Draw", visible=False, on_click=lambda _: self._open_pad(not self.pad.visible)
         )
         self._describing, self._protocol = Job(self._describe, self._report), text("&nbsp;")

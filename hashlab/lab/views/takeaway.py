@@ -1,27 +1,13 @@
 """The Python behind the page, and downloads."""
 
-import io
-import re
-from contextlib import suppress
 from functools import partial
-from typing import Any
 
-import pandas as pd
 from markupsafe import escape
 
-from ... import plots
-from ..._runtime.outputs import to_csv
-from ...experiments.references import EXACT
-from ...index.saving import write
-from ...methods.registry import is_supervised, make_model
-from ...plots.report import Section, render_report, rounded
-from ..browser.components import Menu, Saver, box, button, text
+from ..browser.components import Button, Menu, Saver, box, text
 from ..compute.jobs import Job, Request
-from ..compute.settings import DESCRIPTORS, LADDERS, LETTERS
-from ..compute.workspace import settings_of
-from .compare import CompareView, on_screen
-from .map_presenters import map_spec
-from .presenters import growing_curves
+from .compare import CompareView
+from .files import figures_file, model_file, table_file
 from .script import python_for
 from .state import MODEL_INPUTS, RESULT_INPUTS, State
 from .view import View
@@ -44,14 +30,14 @@ class TakeawayView(View):
     tab = "Python and downloads"
     inputs = (*MODEL_INPUTS, "axis", "seeds", "pinned")
 
-    def __init__(self, state: State, comparison: CompareView) -> None:
+    def __init__(self, state: State, comparison: CompareView, saver: Saver) -> None:
         super().__init__(state)
         self._comparison, self._wanted = comparison, list[str]()
-        self.code, self._saver = text("", "lead"), Saver(css_classes=["unseen"])
+        self.code, self._saver = text("", "lead"), saver
         self.method = Menu(label="Method", css_classes=["inline"])
         self._downloading = Job(self._download, self._refuse)
         self.buttons = {
-            kind: button(f"Download the {kind}", width=170, on_click=partial(self._ask, kind))
+            kind: Button(f"Download the {kind}", on_click=partial(self._ask, kind))
             for kind in _FILES
         }
         rows = [
@@ -66,7 +52,7 @@ class TakeawayView(View):
         self.panes = [self.code]
         self.layout = box(
             "stack",
-            box("card stack", text("<h2>Downloads</h2>", "lead"), *rows, self._note, self._saver),
+            box("card stack", text("<h2>Downloads</h2>", "lead"), *rows, self._note),
             box("card", text(_INTRO, "lead"), self.code),
         )
         state.param.watch(self._withdraw, [*self.inputs, "data", "descriptor"])
@@ -109,74 +95,13 @@ class TakeawayView(View):
 
     async def file(self, request: Request, kind: str) -> tuple[str, bytes]:
         """Return the name and the content of the "table", the "figures" or the "model"."""
-        state = self.state
         if kind == "model":
-            run = await request.now(state.workspace.run, self.method.value, state.settings())
-            await request.now(write, run.model, file := io.BytesIO())
-            return self._name([self.method.value], "model.hashlab"), file.getvalue()
+            return await model_file(request, self.state, self.method.value)
 
         def tell(_: object, doing: str) -> None:
             self._note.html = f"The download waits for the comparison. {doing}"
 
         table = await self._comparison.whole_table(request, tell)
         if kind == "table":
-            shown = rounded(on_screen(table))
-            settings = table.filter(list(LADDERS)).convert_dtypes()
-            shown = shown.join([settings, table[["chance"]].round(3)])
-            # A spreadsheet may guess the wrong encoding for a Greek letter.
-            shown["settings"] = shown["settings"].str.replace(LETTERS["alpha"], "alpha")
-            last = ["error", "protocol"]
-            content = to_csv(shown.drop(columns=last).join(shown[last]))
-            end = f"{state.seeds}seeds-comparison.csv"
-        else:
-            comparison = Section(
-                "Comparison", "", self._comparison.specs_of(table), on_screen(table)
-            )
-            sections = [*await self._explored(request), comparison]
-            content = await request.now(
-                render_report, "hashlab", "Saved from the dashboard.", sections
-            )
-            end = "figures.html"
-        return self._name(state.methods, end), content.encode()
-
-    def _name(self, methods: list[str], end: str) -> str:
-        """Name a file after its data, its methods and their code length."""
-        data = self.state.workspace.split.protocol_record.data
-        parts = data[:60], "-".join(methods)[:100], f"{self.state.n_bits}bits"
-        return "_".join(
-            [*(re.sub(r"[^\w+]+", "-", p.replace(" + ", "+")).strip("-") for p in parts), end]
-        )
-
-    async def _explored(self, request: Request) -> list[Section]:
-        """Return Explore's scores, curves and maps."""
-        state, workspace = self.state, self.state.workspace
-        settings, methods = state.settings(), list(state.methods)
-        protocol = workspace.split.protocol_record.for_map
-
-        def score(method: str) -> dict[str, Any]:
-            row = {"method": method, **settings_of(method, settings)}
-            try:
-                scores = workspace.run(method, settings).scores
-            except ValueError as error:
-                return row | {"error": str(error)}
-            return row | {"map": scores.map, "n_distinct": scores.n_distinct}
-
-        rows = [await request.later(score, method) for method in methods]
-        rows.append({"method": EXACT, "map": await request.later(workspace.exact_map)})
-        scores = pd.DataFrame(rows, columns=["method", *LADDERS, "map", "n_distinct", "error"])
-        drafts = growing_curves(request, workspace, methods, settings, state.axis)
-        curves = [table async for table, _, _ in drafts][-1]
-        marks = {"mark": settings[state.axis], "chance": workspace.chance()}
-        maps, shown = {}, (methods, settings, await state.query(request), state.show_base)
-        for name in (DESCRIPTORS, state.space):
-            with suppress(ValueError):  # the method behind a space may be unable to run
-                maps[name] = await request.later(map_spec, workspace, name, *shown)
-                maps[name]["layout"]["showlegend"] = True
-        taught = ", ".join(method for method in methods if is_supervised(make_model(method)))
-        caveat = f"These saw the labels of the items that they search: {taught}." * bool(taught)
-        figure = plots.curves.spec(curves, state.axis, **marks)
-        return [
-            Section("Scores", caveat, table=scores.assign(protocol=protocol)),
-            Section("Curves", caveat, {"mAP": figure}, curves.assign(protocol=protocol)),
-            Section("Maps", "", maps),
-        ]
+            return table_file(self.state, table)
+        return await figures_file(request, self.state, table, self._comparison.specs_of(table))
