@@ -117,7 +117,7 @@ def test_a_point_or_a_result_becomes_the_query(visit, url):
     # A class's name stands on one of its points.
     names = page.locator(".descriptor-map .label").first
     canvas.hover(position={side: float(names.get_attribute(side)) for side in "xy"})
-    expect(tip).to_have_text(re.compile(r"\d+ \(\d\)"))
+    expect(tip).to_contain_text(f"({names.text_content()})")
     hovered = tip.inner_text()
     page.mouse.down()
     page.mouse.up()
@@ -147,7 +147,7 @@ def test_choosing_data_methods_spaces_and_the_theme(visit, url, digits):
     expect(headline(page, "SH")).to_have_text(expected_headline(digits, "SH", n_bits=32))
     page.get_by_role("button", name="Remove ITQ").press("Enter")
     expect(page.locator(".hl-strip")).to_have_count(2)
-    expect(page.locator(".methods :focus")).to_have_count(1)
+    expect(page.get_by_role("button", name="+ Add")).to_be_focused()
     page.get_by_label("Map of the").select_option("Hamming codes")
     expect(page.get_by_text("the codes of SH")).to_be_visible()
     page.get_by_label("Base points").check()
