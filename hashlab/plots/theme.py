@@ -82,9 +82,9 @@ def color_of(method: str) -> str:
     return CLASS_COLORS[_style(method)[0]]
 
 
-def marker_of(method: str, size: float = 8) -> Spec:
+def marker_of(method: str) -> Spec:
     """Return a method's Plotly marker."""
-    return {"color": color_of(method), "symbol": _SYMBOLS[_style(method)[1]], "size": size}
+    return {"color": color_of(method), "symbol": _SYMBOLS[_style(method)[1]], "size": 8}
 
 
 def markers_of(methods: Iterable[str]) -> dict[str, Spec]:
