@@ -1,3 +1,4 @@
+from .exercises import checking as checking
 from .server.app import page as page
 from .views.dashboard import Dashboard as Dashboard
 from .views.notebook import sliders as sliders
