@@ -79,6 +79,30 @@ def serve(
 
 
 @app.command()
+def publish(
+    data: str = Argument("mnist-5k", metavar="[DATA]", help=f"{_DATA} Or an index."),
+    out: Path = Option(Path("demo.html"), help="The HTML file to write."),
+    method: list[str] | None = Option(None, help="Up to five methods, such as LSH,ITQ,Gemb+ITQ."),
+    hashers: Hashers = None,
+    descriptor: Descriptor = None,
+    metric: Metric = None,
+    standardize: Standardize = None,
+    label: Label = None,
+    id: Id = None,
+    features: Features = None,
+    ignore: Ignore = None,
+    header: Header = None,
+    decimal: Decimal = None,
+) -> None:
+    """Write the dashboard's first tab as one offline HTML file."""
+    from .lab.compute.settings import DEFAULT_METHODS, MAX_METHODS
+
+    options, own = _reading(locals(), "metric", "standardize"), _registered(hashers)
+    methods = _listed(method) or (own and [*own, *DEFAULT_METHODS][:MAX_METHODS])
+    hl.lab.publish(data, out, methods, descriptor=descriptor, announce=_tell, **options)
+
+
+@app.command()
 def compare(
     data: Data,
     method: list[str] | None = Option(None, help="Methods to try, such as ITQ,Gemb+ITQ,CSQ,OPQ."),

@@ -20,6 +20,7 @@ templates = Environment(
     loader=PackageLoader("hashlab.plots"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 templates.globals.update(markers_of=markers_of, outline_of=outline_of)
+strip_parts: Any = templates.get_template("strips.html").module
 
 
 class Pictures(Markup):
@@ -41,7 +42,7 @@ class Tile:
     caption: str = ""
     right: bool | None = None
     key: str | None = None  # makes the tile a button
-    differing: list[int] = field(default_factory=list)  # the bits that are not the query's
+    differing: str = ""  # the `bars_of` the bits that are not the query's
     label: str = ""
     is_missing: bool = False  # it has a picture, whose file cannot be read now
 
@@ -49,6 +50,11 @@ class Tile:
     def title(self) -> str:
         """The name with the class."""
         return f"{self.name} ({self.label})" if self.label else self.name
+
+    @property
+    def uri(self) -> str:
+        """The picture as an ``<img>`` takes it, or no text."""
+        return "" if self.image is None else data_uri(self.image)
 
 
 @dataclass
@@ -62,12 +68,14 @@ class Strip:
     error: str = ""
     stale: bool = False
     aside: str = ""  # under the headline
-    code: list[int] = field(default_factory=list)  # the query's bits
+    n_bits: int = 0
+    code: str = ""  # the query's bits
+    ones: str = ""  # the `bars_of` them
 
-    @property
-    def ones(self) -> list[int]:
-        """The places of the ones in the query's code."""
-        return np.flatnonzero(self.code).tolist()
+
+def bars_of(bits: np.ndarray) -> str:
+    """Return an SVG path with a bar for each bit that is set."""
+    return "".join(f"M{i} 0h.85v1h-.85z" for i in np.flatnonzero(bits))
 
 
 def data_uri(image: np.ndarray | str, longest: int = 160) -> str:
@@ -103,6 +111,13 @@ def tile_of(data: Dataset, row: int, caption: str = "", **more: Any) -> Tile:
     return Tile(image, str(data.ids[row]), caption, **more)
 
 
+def form_of(tiles: Sequence[Tile], large: bool) -> str:
+    """Name the layout for some tiles: "lists" of names, or pictures in "rows" or "large"."""
+    if tiles and not any(tile.image is not None or tile.is_missing for tile in tiles):
+        return "lists"
+    return "large" if large else "rows"
+
+
 def render_strips(
     strips: Sequence[Strip], query: Tile | None = None, large: bool = False
 ) -> Pictures:
@@ -111,14 +126,17 @@ def render_strips(
     `large` pictures have their names and their differing bits under them.
     """
     tiles = [tile for strip in strips for tile in strip.tiles]
+    form, rows = form_of(tiles or ([query] if query else []), large), Markup()
+    markers = markers_of(strip.title for strip in strips)
+    for strip in strips:
+        row = Markup().join(
+            strip_parts.tile(tile, form, strip.n_bits, tabindex=-1 if i else 0)
+            for i, tile in enumerate(strip.tiles)
+        )
+        has_buttons = any(tile.key for tile in strip.tiles)
+        rows += strip_parts.strip(strip, markers[strip.title], row, has_buttons)
     missing = any(tile.is_missing for tile in tiles)
-    shown = tiles or ([query] if query else [])
-    listed = bool(shown) and not any(tile.image is not None or tile.is_missing for tile in shown)
-    form = "lists" if listed else "large" if large else "rows"
-    page = templates.get_template("strips.html")
-    return Pictures(
-        page.render(strips=strips, query=query, missing=missing, form=form, uri=data_uri)
-    )
+    return Pictures(strip_parts.frame(query and strip_parts.tile(query, form), rows, form, missing))
 
 
 def retrieved(

@@ -6,13 +6,9 @@ import anywidget
 from plotly.offline import get_plotlyjs
 from traitlets import Bool, List, Unicode
 
-from .scripts import FIGURE, HTML, MAP, STYLE, script
+from .scripts import FIGURE, HTML, MAP, STYLE, renderers, script
 
-# Each of these scripts is a module that exports `render`; here each gets a scope of its own.
-_PARTS = ", ".join(
-    f"{part}: (() => {{ {module.replace('export function', 'return function')} }})()"
-    for part, module in {"results": HTML, "curves": FIGURE, "map": MAP}.items()
-)
+_PARTS = renderers({"results": HTML, "curves": FIGURE, "map": MAP})
 # Plotly is packed for several module systems, and takes the global scope where it finds none.
 _PLOTLY = f"if (!window.Plotly) ((module, define) => {{ {get_plotlyjs()}\n }})()"
 
@@ -25,7 +21,7 @@ class Board(anywidget.AnyWidget):
     """
 
     _esm = ";\n".join(
-        [_PLOTLY, f"const STYLE = {json.dumps(STYLE)}, PARTS = {{ {_PARTS} }}", script("board")]
+        [_PLOTLY, f"const STYLE = {json.dumps(STYLE)}, PARTS = {_PARTS}", script("board")]
     )
 
     results = Unicode('<p class="waiting">Fitting…</p>').tag(sync=True)

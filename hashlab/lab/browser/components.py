@@ -121,32 +121,38 @@ class Line(Component):
     _esm = script("line")
 
 
-class Slider(Component):
+class Control(Component):
+    """A choice of one `value` among `options`. `setting` names what it is tied to, if anything."""
+
+    label = param.String()
+    help = param.String()
+    options = param.Parameter([])
+    value = param.Parameter()
+    setting = param.String()
+
+    __abstract = True
+
+
+class Slider(Control):
     """A slider over a short list of values, which reports on release unless it is `live`.
 
     Bokeh's sliders give a screen reader neither their name nor their value.
     """
 
-    label = param.String()
-    help = param.String()
     unused = param.Boolean(False)
     live = param.Boolean(False)
-    options = param.List()
     value = param.Number(0)
 
     _esm = script("slider")
 
 
-class Menu(Component):
+class Menu(Control):
     """A choice among `options`, which are values by their titles.
 
     Bokeh's menu throws an error if its value changes while its tab is being drawn.
     """
 
-    label = param.String()
-    help = param.String()
     options = param.Dict({})
-    value = param.Parameter()
 
     _esm = script("menu")
 
@@ -154,6 +160,12 @@ class Menu(Component):
         """Replace the options, keeping the choice if it is among them."""
         value = self.value if self.value in options else options[0]
         self.param.update(options={option: option for option in options}, value=value)
+
+
+class Checkbox(Control):
+    """A labelled box to tick. Panel's own has no spoken name, and needs Bokeh to be drawn."""
+
+    _esm = script("checkbox")
 
 
 class Upload(Component):

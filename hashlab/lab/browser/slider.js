@@ -20,7 +20,9 @@ export function render({ model }) {
   }
   label.textContent = model.label
   input.addEventListener("input", read)
-  input.addEventListener(model.live ? "input" : "change", () => (model.value = model.options[input.value]))
+  const report = () => (model.value = model.options[input.value])
+  input.addEventListener("change", report)
+  if (model.live) input.addEventListener("input", report)
   model.on("value", place)
   model.on("options", place)
   model.on("options", explain)

@@ -23,6 +23,7 @@ class Source(NamedTuple):
     """A data set that the dashboard can take, and the Python expression (`code`) that loads it.
 
     Pages `start` with some settings, given as in their address. `summary` is for the owner.
+    `n_read` counts the items before any were left out.
     """
 
     data: Dataset
@@ -30,6 +31,7 @@ class Source(NamedTuple):
     standardize: bool
     start: dict[str, str]
     summary: str
+    n_read: int
 
 
 def is_index(path: str | Path) -> bool:
@@ -71,7 +73,7 @@ def load_source(
         data, code = read(given, **options), f"hl.read({arguments})"
     if len(data) < MIN_ITEMS:
         raise ValueError(f"The dashboard needs at least {MIN_ITEMS} items, got {len(data)}.")
-    summary = summary or data.summary()
+    summary, n_read = summary or data.summary(), len(data)
     if len(data) > MAX_ITEMS:
         step = -(-len(data) // MAX_ITEMS)
         data, code = data.take(slice(0, None, step)), f"{code}.take(slice(0, None, {step}))"
@@ -79,7 +81,8 @@ def load_source(
     for part in (data, *data.own_parts().values()):
         part.check_distances(data.metric, standardize)
     advice = "" if standardize else data.dominant_column()
-    return Source(data, code, standardize, start, "\n".join(filter(None, [summary, advice])))
+    summary = "\n".join(filter(None, [summary, advice]))
+    return Source(data, code, standardize, start, summary, n_read)
 
 
 class Catalog:

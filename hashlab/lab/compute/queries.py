@@ -128,8 +128,21 @@ def search(
     else:
         index = HammingIndex(run.items if first else np.vstack([run.queries, run.items]))
         (distances,), (rows,) = index.search(encode(run.model, vector), k + 1)
-    others = rows + first != query.item
-    return distances[others][:k], rows[others][:k] + first
+    return _others(distances, rows + first, query.item, k)
+
+
+def search_all_exactly(workspace: Workspace, k: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Return what an exact `search` gives for each item in turn."""
+    split = workspace.split
+    vectors = np.vstack([split.queries.features, split.database.features])
+    found = zip(*_scan(workspace, vectors, split.database, k + 1), strict=True)
+    return [_others(d, rows + workspace.n_queries, i, k) for i, (d, rows) in enumerate(found)]
+
+
+def _others(
+    distances: np.ndarray, items: np.ndarray, query: int | None, k: int
+) -> tuple[np.ndarray, np.ndarray]:
+    return distances[items != query][:k], items[items != query][:k]
 
 
 def _scan(

@@ -7,8 +7,7 @@ import panel as pn
 
 from ...plots.pictures import templates
 from ...plots.theme import TITLES
-from ..browser.components import Html, Menu, Slider, box, text
-from ..browser.scripts import STYLE
+from ..browser.components import Checkbox, Html, Menu, Slider, box, text
 from ..compute.catalog import AS_GIVEN
 from ..compute.settings import DEFAULT_METHODS, MAX_METHODS, SLIDERS
 from .state import State
@@ -41,6 +40,7 @@ def _tie(widget: Any, state: State, name: str, options: Callable[[], Any], *caus
         if event.new in list(offered.values() if isinstance(offered, dict) else offered):
             setattr(state, name, event.new)
 
+    widget.setting = name
     follow()
     state.param.watch(follow, [name, *causes])
     widget.param.watch(lead, "value")
@@ -86,13 +86,9 @@ def select(state: State, name: str, label: str) -> Menu:
     return _tie(menu, state, name, options, "data")  # which has its descriptors
 
 
-def checkbox(state: State, name: str, label: str) -> pn.widgets.CheckBoxGroup:
-    """Return a checkbox that is tied to a setting. Only in a group has Panel's a spoken name."""
-    ticked = [label] * getattr(state, name)
-    group = pn.widgets.CheckBoxGroup(options=[label], value=ticked, stylesheets=[STYLE], margin=0)
-    state.param.watch(lambda event: setattr(group, "value", [label] * event.new), name)
-    group.param.watch(lambda event: setattr(state, name, bool(event.new)), "value")
-    return group
+def checkbox(state: State, name: str, label: str) -> Checkbox:
+    """Return a checkbox that is tied to a setting."""
+    return _tie(Checkbox(label=label), state, name, lambda: [False, True])
 
 
 def only_with_pictures(state: State, control: Any, described: bool = False) -> Any:
@@ -139,6 +135,11 @@ def method_chips(state: State) -> Html:
     return chips
 
 
+def primer() -> Html:
+    """Return the few sentences without which the page cannot be read."""
+    return text(_PRIMER, "note primer")
+
+
 def sidebar(state: State) -> pn.Column:
     """Return the four sliders, and the choice of methods and data."""
     descriptor = select(state, "descriptor", "Descriptor")
@@ -154,5 +155,5 @@ def sidebar(state: State) -> pn.Column:
         method_chips(state),
         select(state, "data", "Data set"),
         descriptor,
-        text(_PRIMER, "note primer"),
+        primer(),
     )

@@ -72,6 +72,8 @@ class MapView(View):
             self._note.css_classes = ["note", "fills"]
         else:
             header, footer = [select(state, "space", "Map of the")], box("row", self._note)
+            if len(state.param.space.objects) == 1:
+                header = [text(f"Map of the {state.space}", "heading")]
         self.layout = box("card", box("row", *header), self.figure, footer)
         self.panes = [self.figure]
 

@@ -1,0 +1,63 @@
+"""What of a user's data goes into a published page: as many items as fit, and no paths."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...data.dataset import Dataset
+from ...plots.pictures import tile_of
+from .tables import grid
+
+MAX_ITEMS = 5000
+# With Plotly and the maps' pictures, and written in base 64, this stays under 20 MB.
+_ITEM_BYTES = 11_500_000
+_RESULT_BYTES = 150  # an item's exact results, scores and places on the maps
+# The folders of an absolute path, or of a relative one that ends in a file's name. A URL has none.
+_FOLDERS = re.compile(
+    r"(?:file:|~|\.\.?|[A-Za-z]:)?[/\\].*[/\\](?=[^/\\])"
+    r"|(?!\w+://)[^<>]*[/\\](?=[^/\\]+\.[A-Za-z]\w{1,4}$)"
+)
+
+
+def fitting_sample(data: Dataset, methods: Sequence[str]) -> Dataset:
+    """Return the data or, if its pictures, names and codes would be too large, a seeded sample."""
+    rng = np.random.default_rng(0)
+
+    def sample(part: Dataset, count: int) -> Dataset:
+        return part.take(np.sort(rng.permutation(len(part))[:count]))
+
+    some = sample(data, 100)
+    tiles = [tile_of(some, row) for row in range(len(some))]
+    shown = np.mean([0.75 * len(tile.uri) + len(tile.title.encode()) for tile in tiles])
+    coded = sum(settings["n_bits"] / 8 for method in methods for settings in grid(method))
+    most = int(np.clip(_ITEM_BYTES / (shown + coded + _RESULT_BYTES), 100, MAX_ITEMS))
+    own = data.own_parts()
+    if len(data) + len(own.get("queries", ())) <= most:
+        return data
+    counts = {"queries": most // 10, "train": most}
+    own = {name: sample(part, counts[name]) for name, part in own.items()}
+    return replace(sample(data, most - len(own.get("queries", ()))), **own)  # type: ignore[arg-type]
+
+
+def without_folders(data: Dataset) -> Dataset:
+    """Return the data with the paths among its names, ids and classes cut to their last parts."""
+    labels = [part.labels for part in (data, *data.own_parts().values()) if part.labels is not None]
+    texts = sorted({str(label) for some in labels if some.dtype.kind in "OU" for label in some})
+    names = tuple(map(_last_part, texts))
+
+    def cut(part: Dataset) -> Dataset:
+        if part.labels is not None and names != tuple(texts):  # classes of one name stay apart
+            numbers = np.searchsorted(texts, part.labels.astype(str))
+            part = replace(part, labels=numbers, class_names=names)
+        ids = [_last_part(str(name)) for name in part.ids]
+        classes = tuple(map(_last_part, part.class_names))
+        ids = part.ids if ids == [*map(str, part.ids)] else np.array(ids, object)
+        return replace(part, name=_last_part(part.name), ids=ids, class_names=classes)
+
+    return data.throughout(cut)
+
+
+def _last_part(text: str) -> str:
+    return text[found.end() :] if (found := _FOLDERS.match(text)) else text
