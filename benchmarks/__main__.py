@@ -17,6 +17,7 @@ SUITES = (
     "scale",
     "dashboard",
     "drawing",
+    "publish",
 )
 
 parser = argparse.ArgumentParser(description=__doc__)

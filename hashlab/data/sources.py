@@ -83,6 +83,17 @@ def dinov2() -> Remote:
     )
 
 
+# For a published page, which passes the pictures on.
+_MNIST = "MNIST, by LeCun, Cortes and Burges; CC BY-SA 3.0"
+CREDITS = {
+    "mnist-5k": _MNIST,
+    "mnist": _MNIST,
+    "digits": "Optical Recognition of Handwritten Digits, by Alpaydin and Kaynak; CC BY 4.0",
+    "fashion-mnist": "Fashion-MNIST, by Zalando; MIT licence",
+    "cifar-10": "CIFAR-10, by Krizhevsky, 2009",
+    "labelme-12-50k": "LabelMe-12-50k, by Uetz and Behnke, 2009",
+}
+
 # fmt: off
 FASHION_CLASSES = (
     "T-shirt", "trouser", "pullover", "dress", "coat", "sandal", "shirt", "sneaker", "bag", "boot",

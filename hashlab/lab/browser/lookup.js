@@ -31,7 +31,7 @@ class Lookup {
   }
 
   search(settings) {
-    return this.runs.map(([, entries]) => entryAt(entries, settings)).map((run) => ({ run, found: this.nearest(run, settings.item) }))
+    return this.runs.map((entries) => entryAt(entries, settings)).map((run) => ({ run, found: this.nearest(run, settings.item) }))
   }
 
   results(searches, { item: query, large }) {
@@ -63,7 +63,7 @@ class Lookup {
   curve(settings) {
     const { axis } = settings
     const { data, layout } = structuredClone(this.curves[axis])
-    this.runs.forEach(([, entries], i) => {
+    this.runs.forEach((entries, i) => {
       const scoreAt = (value) => entryAt(entries, { ...settings, [axis]: value }).map
       data[i].x = data[i].x.filter((value) => scoreAt(value) !== undefined)
       data[i].y = data[i].x.map(scoreAt)

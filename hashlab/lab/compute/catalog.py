@@ -77,7 +77,6 @@ def load_source(
     if len(data) > MAX_ITEMS:
         step = -(-len(data) // MAX_ITEMS)
         data, code = data.take(slice(0, None, step)), f"{code}.take(slice(0, None, {step}))"
-        summary += f" The dashboard shows {len(data):,} of the items."
     for part in (data, *data.own_parts().values()):
         part.check_distances(data.metric, standardize)
     advice = "" if standardize else data.dominant_column()

@@ -1,4 +1,4 @@
-"""Writing the published page: Explore's own boxes and components, and the tables behind them."""
+"""Writing a published page: its layout, its tables and its scripts, in one file."""
 
 import base64
 import gzip
@@ -7,25 +7,22 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from markupsafe import escape
 from plotly.offline import get_plotlyjs
 
 from ..._runtime.outputs import check_report_path, write_report
 from ...data.datasets import DEFAULT
+from ...data.reading import is_data_set
+from ...data.sources import CREDITS
 from ...methods.registry import full_name
 from ...plots.pictures import templates
 from ...plots.theme import to_json
-from ..browser.components import Component, box, text
+from ..browser.components import Component
 from ..browser.scripts import STYLE, renderers, script
-from ..compute.catalog import Catalog
+from ..compute.catalog import Catalog, load_source
 from ..compute.queries import typical_item
-from ..compute.settings import DEFAULT_METHODS, DESCRIPTORS, MAX_METHODS, SLIDERS
-from ..views.controls import primer, select, slider
-from ..views.explore import CurvesView, MapView
-from ..views.results import ResultsView
-from ..views.state import State
-from ..views.view import lab_root
+from ..compute.settings import DEFAULT_METHODS, DESCRIPTORS, MAX_METHODS
 from . import tables
+from .layout import SPACE, Explore
 from .selection import fitting_sample, without_folders
 
 
@@ -59,7 +56,7 @@ def publish(
     chosen = list(dict.fromkeys(map(full_name, methods or ())))
     if len(chosen) > MAX_METHODS:
         raise ValueError(f"A page shows at most {MAX_METHODS} methods, got {len(chosen)}.")
-    source = Catalog(data, **reading).own
+    source = load_source(data, **reading)
     announce(source.summary)
     if not chosen:
         usual = source.start.get("methods", ",".join(DEFAULT_METHODS))
@@ -68,8 +65,9 @@ def publish(
     count = f"{len(kept):,} items"
     if len(kept) < source.n_read:
         count = f"a random sample of {len(kept):,} of {source.n_read:,} items"
-    catalog = Catalog(kept, standardize=source.standardize)
-    write_report(out, _page(catalog, source.start | {"methods": ",".join(chosen)}, count))
+    credit = CREDITS.get(data, "") if is_data_set(data) else ""
+    catalog, start = Catalog(kept, standardize=source.standardize), {"methods": ",".join(chosen)}
+    write_report(out, _page(catalog, source.start | start, count, credit))
     held = "pictures and names" if kept.images is not None else "names"
     announce(
         f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB). It holds the {held} of {count}, "
@@ -78,58 +76,23 @@ def publish(
     return out
 
 
-def _page(catalog: Catalog, start: dict[str, str], count: str) -> str:
-    workspace = catalog.workspace()
-
-    def fresh_state() -> State:
-        state = State(catalog, start)
-        state.param.space.objects = [tables.SPACE]
-        state.enter(workspace, None)
-        return state
-
-    def drawn(kind: Any, **options: Any) -> Any:
-        # With a state of its own, one view does not set the others going.
-        (view := kind(fresh_state(), **options)).job.finish()
-        if view.state.message:
-            raise ValueError(view.state.message)
-        return view
-
-    state = fresh_state()
-    results, curves = drawn(ResultsView), drawn(CurvesView)
-    maps = [drawn(MapView, fixed=True), drawn(MapView, fixed=False)]
-    results.draw.visible = results.upload.visible = False  # a new picture needs the models
-    dials = [slider(state, name) for name in SLIDERS]
-    for dial in dials:
-        dial.live = True
-    about = text(f"Learning to hash, on {escape(catalog.first)}: {count}.", "lead about")
-    header = box(
-        "row header", text("<h1>hashlab</h1>", "brand"), about, select(state, "dark", "Theme")
-    )
-    overview = box("columns fills overview", curves.layout, *(view.layout for view in maps))
-    body = box("body", box("stack fills", overview, results.layout))
-    layout = lab_root(box("frame", header, box("card sidebar", *dials, primer()), body))
-
-    modules: dict[str, str] = {}
-    runs, codes = tables.run_tables(workspace, state.methods)
-    content = tables.result_tables(workspace, state.methods) | {
-        "layout": _tree(layout, modules),
+def _page(catalog: Catalog, start: dict[str, str], count: str, credit: str) -> str:
+    explore, modules = Explore(catalog, start, count, credit), dict[str, str]()
+    workspace, methods = catalog.workspace(), explore.state.methods
+    runs, codes = tables.run_tables(workspace, methods)
+    content = tables.result_tables(workspace, methods) | {
+        "runs": runs,
+        "curves": tables.curve_figures(workspace, methods),
+        "maps": [tables.map_tables(workspace, methods, space) for space in (DESCRIPTORS, SPACE)],
         "first": typical_item(workspace),
-        "runs": list(runs.items()),
-        "curves": tables.curve_figures(workspace, state.methods),
-        "maps": [
-            tables.map_tables(workspace, state.methods, s) for s in (DESCRIPTORS, tables.SPACE)
-        ],
-        "mapped": maps[0].figure.items,
+        "mapped": explore.mapped_items,
+        "layout": _tree(explore.layout, modules),
     }
-    packed = {
-        "tables": to_json(content).encode(),
-        "codes": codes,
-        "plotly": get_plotlyjs().encode(),
-    }
+    parts = {"tables": to_json(content).encode(), "codes": codes, "plotly": get_plotlyjs().encode()}
     constants = f"const STYLE = {json.dumps(STYLE)}, RENDERERS = {renderers(modules)}"
     return templates.get_template("published.html").render(
         name=catalog.first,
-        packed={n: base64.b64encode(gzip.compress(part, 6)).decode() for n, part in packed.items()},
+        packed={n: base64.b64encode(gzip.compress(part, 6)).decode() for n, part in parts.items()},
         program=f"{constants};\n{script('mount', 'lookup', 'published')}",
     )
 

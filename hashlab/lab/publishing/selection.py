@@ -45,16 +45,17 @@ def without_folders(data: Dataset) -> Dataset:
     """Return the data with the paths among its names, ids and classes cut to their last parts."""
     labels = [part.labels for part in (data, *data.own_parts().values()) if part.labels is not None]
     texts = sorted({str(label) for some in labels if some.dtype.kind in "OU" for label in some})
-    names = tuple(map(_last_part, texts))
 
     def cut(part: Dataset) -> Dataset:
-        if part.labels is not None and names != tuple(texts):  # classes of one name stay apart
+        if part.labels is not None and any(map(_FOLDERS.match, texts)):
             numbers = np.searchsorted(texts, part.labels.astype(str))
-            part = replace(part, labels=numbers, class_names=names)
-        ids = [_last_part(str(name)) for name in part.ids]
-        classes = tuple(map(_last_part, part.class_names))
-        ids = part.ids if ids == [*map(str, part.ids)] else np.array(ids, object)
-        return replace(part, name=_last_part(part.name), ids=ids, class_names=classes)
+            part = replace(part, labels=numbers, class_names=tuple(texts))
+        if any(_FOLDERS.match(str(name)) for name in part.ids):
+            part = replace(part, ids=np.array([_last_part(str(n)) for n in part.ids], object))
+        classes = [*map(_last_part, part.class_names)]
+        if len(set(classes)) < len(set(part.class_names)):  # only their folders told them apart
+            classes = [f"{name} {number}" for number, name in enumerate(classes, 1)]
+        return replace(part, name=_last_part(part.name), class_names=tuple(classes))
 
     return data.throughout(cut)
 

@@ -13,14 +13,11 @@ from ...plots.pictures import Strip, bars_of, form_of
 from ...plots.theme import Spec, markers_of
 from ..compute.item_maps import base_features, map_of
 from ..compute.queries import item_query, search_all_exactly, verdicts
-from ..compute.settings import DEFAULTS, DESCRIPTORS, LADDERS, SLIDERS, SPACES
+from ..compute.settings import DEFAULTS, DESCRIPTORS, LADDERS, SLIDERS
 from ..compute.workspace import Workspace, settings_of
 from ..views import presenters
 from ..views.map_presenters import N_MARKED, map_spec
 from . import patterns
-
-# Gemb's space has a map for each N. The others would need one for every stop of three sliders.
-SPACE = SPACES[0]
 
 
 def grid(method: str, ladder_of: Any = LADDERS.get) -> list[dict[str, Any]]:
@@ -37,8 +34,8 @@ def _k_last(name: str) -> tuple[bool, str]:
     return name == "n_neighbors", name
 
 
-def run_tables(workspace: Workspace, methods: Sequence[str]) -> tuple[dict[str, Any], bytes]:
-    """Fit each method at every stop. Return their tables, and all codes one after another."""
+def run_tables(workspace: Workspace, methods: Sequence[str]) -> tuple[list[Any], bytes]:
+    """Fit each method at every stop. Return a table a method, and all codes one after another."""
     tables: dict[str, Any] = {method: [] for method in methods}
     start, markers, codes = workspace.allowed(DEFAULTS), markers_of(methods), bytearray()
     stops = [(method, stop) for method in methods for stop in grid(method, workspace.ladder)]
@@ -55,7 +52,7 @@ def run_tables(workspace: Workspace, methods: Sequence[str]) -> tuple[dict[str, 
             entry |= {"map": run.scores.map, "asides": asides, "n_bits": n_bits, "at": len(codes)}
             codes += np.vstack([run.queries, run.items]).tobytes()
         tables[method].append(entry | {"strip": patterns.strip_pattern(heading, markers[method])})
-    return tables, bytes(codes)
+    return [*tables.values()], bytes(codes)
 
 
 def result_tables(workspace: Workspace, methods: Sequence[str]) -> dict[str, Any]:

@@ -97,6 +97,8 @@ def serve(
     warming = Job(partial(_warm_up, catalog), on_error=lambda _: None)  # a page will show it
     server.io_loop.add_callback(warming.start)
     print(catalog.own.summary, file=sys.stderr)
+    if (n_shown := len(catalog.own.data)) < catalog.own.n_read:
+        print(f"The dashboard shows {n_shown:,} of the items.", file=sys.stderr)
     print(f"hashlab is at http://{origins[0]}", flush=True)
     print("Press Ctrl-C to stop.", file=sys.stderr)
     if show:

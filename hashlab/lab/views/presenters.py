@@ -99,10 +99,9 @@ def results_strip(
         strip, captions = exact_heading(workspace, distances)
     else:
         strip, captions = run_heading(method, run), [*map(str, distances)]
-    for item, *more in zip(
-        items.tolist(), captions, verdicts(workspace, query, items), strict=True
-    ):
-        strip.tiles.append(as_result(item_tile(workspace, item, large), str(item), *more))
+    found = zip(items.tolist(), captions, verdicts(workspace, query, items), strict=True)
+    for item, caption, right in found:
+        strip.tiles.append(as_result(item_tile(workspace, item, large), str(item), caption, right))
     if run is None:
         return strip
     code, first = run.model.transform(query.data.features)[0], workspace.n_queries
@@ -120,8 +119,8 @@ def curves_spec(
     exact = {"method": EXACT, "map": workspace.known_exact_map()}
     frame = pd.DataFrame([*rows, exact], columns=["method", axis, "map", "error"])
     table = frame.astype({axis: float, "map": float})
-    marks = {"mark": mark, "ticks": workspace.ladder(axis), "chance": workspace.chance()}
-    spec = plots.curves.spec(table, axis, **marks)
+    ticks, chance = workspace.ladder(axis), workspace.chance()
+    spec = plots.curves.spec(table, axis, mark=mark, ticks=ticks, chance=chance)
     for side in ("xaxis", "yaxis"):  # the heading names both, and room is short
         spec["layout"][side] |= {"title": None, "fixedrange": True, "tickangle": 0}
     spec["layout"]["margin"] |= {"l": 2, "t": 2, "b": 2}
