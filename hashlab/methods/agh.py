@@ -19,29 +19,36 @@ from .base import AnchorHasher, Seed, checked, draw_seed, estimator
 class AGH(AnchorHasher):
     """Anchor graph hashing.
 
-    Keeps the signs of the smoothest eigenvectors of the graph in which items are linked through
-    the base points (anchors) that they share. That graph is ``Z D^-1 Z'``, where Z holds each
-    item's weights over its nearest anchors and D their sums by anchor.
+    Each item is tied to its nearest base points (the anchors), and items are linked through the
+    base points that they share. The bits are the signs of that graph's smoothest eigenvectors. The
+    graph is ``Z D^-1 Z'``, where Z holds each item's weights over the base points, and the diagonal
+    matrix D holds the column sums of Z.
 
     Parameters
     ----------
     n_bits : int, default 64
+        The code length.
     n_layers : int, default 1
-        With 2, half as many eigenvectors give two bits each: the sign, and a second cut on each
-        side of it.
+        1 or 2. With 2, half as many eigenvectors give two bits each: the sign, and a second cut on
+        each side of zero.
     n_neighbors : int, default 2
         Base points for each item; at least 2, or the graph has no links.
     n_base, base, center
-        As for `IMH`.
+        The number of base points, how they are chosen, and how rows are scaled, as for `IMH`. There
+        must be more base points than eigenvectors.
     max_samples : int or None, default 100000
-        The fit draws at most this many rows.
+        The fit draws at most this many rows. None uses all rows.
     random_state : int, RandomState, Generator or None
+        Seeds the fit. With an int, each fit gives the same model.
 
     Attributes
     ----------
     base_ : array of shape (n_features, n_base)
+        The base points as columns, in the space of the centred and scaled rows.
     embedding_ : array of shape (n_base, ceil(n_bits / n_layers))
+        The values that an item's weights blend, with a column for each eigenvector.
     sigma_ : float
+        The width of the Gaussian weights.
     cuts_ : array of shape (2, ceil(n_bits / 2)) or None
         The second layer's thresholds on the positive and the negative side.
 

@@ -27,45 +27,58 @@ _TUNING_ITEMS = 16_000
 class AtlasHash(Hasher):
     """An unsupervised hasher that keeps both the classes and the nearest neighbours.
 
-    An item gets two descriptions: its principal coordinates ``p(x)``, and its place ``y(x)`` on a
-    map of the whole manifold, interpolated from its nearest landmarks. Each bit is a hyperplane
-    through both, which a hidden layer bends::
+    The fit lays out a sample of the training rows, the landmarks, on a 16-dimensional t-SNE map,
+    where clusters become tight regions. An item x then has two descriptions: its principal
+    coordinates ``p(x)``, and its place ``y(x)`` on the map, a weighted mean of the places ``y_j``
+    of its nearest landmarks. The bits come from a linear layer W over both descriptions, plus a
+    small hidden layer with the weights A and C::
 
         h(x) = sign(z W + relu(z A) C),    z = [y(x), p(x), constant],    y(x) = sum_j w_j(x) y_j
 
     Training lowers ``0.8 * balance * region_loss + (1 - balance) * neighbor_loss``. The first loss
-    keeps regions of the map apart, and the second keeps true neighbours first.
+    gives the items of one region similar codes, and the second ranks true neighbours first.
 
     Parameters
     ----------
     n_bits : int, default 64
+        The code length.
     balance : float, default 0.5
-        From 0 (only true neighbours count) to 1 (only the regions, which tend to be the classes).
-        At 0 no map is drawn, and the codes are trained to put the very nearest items in order
-        under the asymmetric distance. That is "AtlasHash-neighbors".
+        From 0 (only true neighbours count) to 1 (only the regions count, which tend to be the
+        classes). At 0 no map is drawn, and the codes are trained to put the very nearest items in
+        order under the asymmetric distance of `HammingIndex.search`. That setting has the name
+        "AtlasHash-neighbors".
     exaggeration : float, default 3.3
         How much harder than in t-SNE the map pulls neighbours together.
     whiten : float, default 0.3
-        From 0 to 1: how far the principal directions are evened out before landmarks are linked.
+        How far the variances of the principal coordinates are evened out before each landmark's
+        neighbours are found, from 0 (not at all) to 1 (fully).
     n_hidden : int, optional
-        Hidden units. By default one for 16 rows, up to 256, or up to 2,048 with ``balance=0``.
-        Codes past 64 bits get fewer.
+        The number of hidden units. By default there is one for every 16 training rows, up to 256,
+        or up to 2,048 with ``balance=0``. For long codes the limit is ``2**17
+
+        n_bits`` if that is lower.
     n_iter : int, optional
-        Training steps. By default one for 16 rows, from 300 up to 1,000, or up to 2,000 with
-        ``balance=0``. Codes past 128 bits get fewer. With 0, the bits are ITQ's.
+        The number of training steps. By default there is one for every 16 training rows: at least
+        300, and at most 1,000, or 2,000 with ``balance=0``. Codes of over 128 bits get fewer. With
+        0, the bits are those of ITQ on both descriptions.
     max_samples : int or None, default 60000
-        The fit draws at most this many rows, and they become the landmarks. So neither fitting nor
-        encoding an item gets dearer as the database grows.
+        The fit draws at most this many rows, and they become the landmarks. Beyond it, more data
+        makes neither the fit nor an item's encoding slower. None uses all rows.
     random_state : int, RandomState, Generator or None
+        Seeds the fit. With an int, each fit gives the same model.
 
     Attributes
     ----------
     axes_ : array of shape (n_features, n_components)
+        The principal directions.
     map_ : array of shape (n_landmarks, 16) or None
+        The landmarks' places on the map; None with ``balance=0``.
     weights_ : array of shape (16 + n_components + 1, n_bits)
-        The hyperplanes, over the map, the principal coordinates and a constant.
+        W, with rows for the map, the principal coordinates and the constant.
     hidden_ : array of shape (16 + n_components + 1, n_hidden)
+        A, the weights into the hidden layer.
     outputs_ : array of shape (n_hidden, n_bits)
+        C, the weights from the hidden layer to the bits.
 
     References
     ----------
@@ -90,15 +103,17 @@ class AtlasHash(Hasher):
     random_state: Seed = None
 
     def locate(self, X: ArrayLike) -> np.ndarray:
-        """Return each row's place on the map.
+        """Return each row's place on the map. With ``balance=0`` there is no map, and it raises.
 
         Parameters
         ----------
         X : array of shape (n, n_features)
+            Features, with the columns of the training data.
 
         Returns
         -------
         places : float32 array of shape (n, 16)
+            The weighted mean of the places of each row's nearest landmarks.
         """
         check_is_fitted(self)
         if self.map_ is None:

@@ -17,28 +17,32 @@ from .base import LinearHasher, Seed, checked, draw_seed, estimator
 class BA(LinearHasher):
     """Binary autoencoder.
 
-    It lowers ``|x - f(z)|^2 + penalty * |z - h(x)|^2`` over a decoder f, an encoder h and codes z.
-    Starting from ITQ, it alternates between a linear decoder, one linear SVM a bit as the encoder,
-    and free codes that suit both. A round is kept only if it finds more true neighbours of 200
-    training rows than the best before it.
+    It lowers ``|x - f(z)|^2 + penalty * |z - h(x)|^2`` over a linear decoder f, an encoder h with
+    one linear SVM for each bit, and the training codes z. It starts from ITQ's codes and improves
+    the three in turn. The result is the encoder of the round that finds the most true neighbours of
+    200 training rows.
 
     Parameters
     ----------
     n_bits : int, default 64
+        The code length.
     n_iter : int, default 12
-        Rounds, with the penalty doubled after each. With 1, the encoder imitates ITQ, as in Gemb's
-        demo.
+        The most rounds. The penalty doubles after each. With 1, the encoder imitates ITQ, as in the
+        demo code of Gemb's authors.
     penalty : float, default 1e-3
-        The first weight on the difference between the free codes and the encoder's, for features
-        whose largest range is 1.
+        The penalty of the first round. It applies to features that are scaled so that the widest
+        spans 1.
     max_samples : int or None, default 10000
-        The fit draws at most this many rows.
+        The fit draws at most this many rows. None uses all rows.
     random_state : int, RandomState, Generator or None
+        Seeds the fit. With an int, each fit gives the same model.
 
     Attributes
     ----------
     weights_ : array of shape (n_features, n_bits)
+        Each bit's hyperplane, for centred and scaled rows.
     intercept_ : array of shape (n_bits,)
+        The constant that is added to each bit's real value.
 
     References
     ----------

@@ -91,13 +91,16 @@ class RowTransformer(
         Parameters
         ----------
         X : array of shape (n_samples, n_features)
-            Of a memory map or a Dask array, only the sampled rows are read.
+            The training features. If there are more than ``max_samples`` rows, a random sample is
+            used, and only that sample is read from a memory map or a Dask array.
         y : array of shape (n_samples,) or (n_samples, n_classes), optional
-            Labels, or a matrix of 0 and 1. Only a supervised method is shown them.
+            One label for each row, or a matrix of 0 and 1 with a column for each class. A
+            supervised method needs it, and the others ignore it.
 
         Returns
         -------
-        self
+        self : object
+            The fitted model.
         """
         before = dict(vars(self))
         try:
@@ -181,18 +184,24 @@ class RowTransformer(
 
 
 class Hasher(RowTransformer):
-    """The base class of all hashers.
+    """The base class of all hashers: scikit-learn transformers from features to bits.
 
-    A subclass stores its parameters, ``n_bits`` among them, and supplies two methods. Both get
-    float32 rows that are centred and of unit scale: ``_fit(X, y, rng)`` learns, and ``_project(X)``
-    returns real values of shape (n, n_bits), positive where a bit is 1.
+    To write a hasher, store its parameters in ``__init__``, ``n_bits`` among them, and supply two
+    methods. ``_fit(X, y, rng)`` learns from the training rows, and draws any random numbers from
+    the NumPy Generator ``rng``. ``_project(X)`` returns real values of shape (n, n_bits), which are
+    positive where a bit is 1.
+
+    Both methods get float32 rows of shape (n, n_features), which they may overwrite. The training
+    mean has been subtracted from them, and all columns have been divided by one common scale. The
+    base class also checks the input, and applies the parameters ``max_samples`` and
+    ``random_state`` if the subclass has them.
 
     Attributes
     ----------
     supervised : bool, default False
-        Set it to True, on the class or as a parameter, to have ``_fit`` shown the labels. ``y`` is
-        then class numbers from 0, of shape (n,), or for data with several labels an item a matrix
-        of 0 and 1, of shape (n, n_classes). Otherwise ``y`` is None.
+        Set it to True, on the class or as a parameter, to pass the labels to ``_fit``. ``y`` then
+        holds class numbers from 0, of shape (n,). Where an item can have several labels, it is a
+        matrix of 0 and 1, of shape (n, n_classes). An unsupervised hasher gets None.
 
     Examples
     --------
@@ -220,10 +229,12 @@ class Hasher(RowTransformer):
         Parameters
         ----------
         X : array of shape (n, n_features)
+            Features, with the columns of the training data.
 
         Returns
         -------
         values : float32 array of shape (n, n_bits)
+            Positive where the bit is 1.
         """
         return self._apply(X, self._project, np.float32, self._width())
 
@@ -233,10 +244,12 @@ class Hasher(RowTransformer):
         Parameters
         ----------
         X : array of shape (n, n_features)
+            Features, with the columns of the training data.
 
         Returns
         -------
-        bits : uint8 array of shape (n, n_bits), of 0 and 1
+        bits : uint8 array of shape (n, n_bits)
+            Each is 0 or 1.
         """
         return self._apply(X, lambda block: self._project(block) > 0, np.uint8, self._width())
 
@@ -273,13 +286,14 @@ class AnchorHasher(Hasher):
         Parameters
         ----------
         X : array of shape (n, n_features)
+            Features, with the columns of the training data.
 
         Returns
         -------
         indices : int array of shape (n, n_neighbors)
-            Columns of ``base_``, nearest first.
+            The base points' column numbers in ``base_``, nearest first.
         weights : array of shape (n, n_neighbors)
-            Each row sums to 1.
+            The weight of each of those base points. Each row sums to 1.
         """
         check_is_fitted(self)
         k = self.n_neighbors_

@@ -9,19 +9,23 @@ from .neural import NeuralHasher
 
 
 class BiHalf(NeuralHasher):
-    """An unsupervised head whose bits each part the items in half.
+    """Bi-half: an unsupervised head in which each bit is 1 for half of the items.
 
-    In training, a bit b is +1 for the half of the batch with the larger h. Its gradient is handed
-    on to h, and the second term gives the paper's pull of ``gamma * (h - b)``::
+    In training, a bit b is +1 for the half of the batch in which the head's output h is larger, and
+    -1 for the rest. Its gradient is passed to h unchanged. For two items with the features ``x_i``
+    and ``x_j``::
 
         loss = (cos(b_i, b_j) - cos(x_i, x_j))^2 + gamma / 2 * (h - b)^2
 
     Parameters
     ----------
     n_bits : int, default 64
+        The code length.
     gamma : float, default 6
+        The weight of the second term, whose gradient is the paper's ``gamma * (h - b)``.
     **others
-        As for `NeuralHasher`. Here there are more steps, with smaller batches and a higher rate.
+        The parameters of `NeuralHasher`, with the defaults ``learning_rate=0.007``,
+        ``batch_size=64`` and ``min_steps=1800``.
 
     Attributes
     ----------

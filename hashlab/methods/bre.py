@@ -21,22 +21,27 @@ class BRE(LinearHasher):
     Parameters
     ----------
     n_bits : int, default 64
+        The code length.
     n_kernel_points : int, default 50
-        Training rows that each bit's hyperplane is built from.
-    pairs : {"random", "extremes"}
-        "random" takes 5 % of the pairs. "extremes" is the paper's choice: the closest 5 % with
-        target 0, and the farthest 2 %. On data with two main modes, it makes all bits alike.
+        The number of training rows from which each bit's hyperplane is built.
+    pairs : {"random", "extremes"}, default "random"
+        "random" takes 5 % of the pairs. "extremes" is the paper's choice: the closest 5 %, with a
+        target distance of 0, and the farthest 2 %. On data with two main clusters, "extremes" makes
+        all bits alike.
     n_iter : int, default 200
-        Sweeps; each changes one weight of each bit.
+        The number of sweeps. Each changes one weight of each bit.
     max_samples : int or None, default 1000
-        The fit draws at most this many rows. Time and memory grow with their square,
-        so more than 5000 are refused.
+        The fit draws at most this many rows. Time and memory grow with their square, so more than
+        5,000 are refused.
     random_state : int, RandomState, Generator or None
+        Seeds the fit. With an int, each fit gives the same model.
 
     Attributes
     ----------
     weights_ : array of shape (n_features, n_bits)
+        Each bit's hyperplane, for centred and scaled rows.
     intercept_ : array of shape (n_bits,)
+        The constant that is added to each bit's real value.
     losses_ : array of shape (n_iter + 1,)
         The mean squared error over the pairs, at the start and after each sweep.
 

@@ -13,30 +13,34 @@ from .base import LinearHasher, Seed, checked, draw_seed, estimator
 
 @estimator
 class CCAITQ(LinearHasher):
-    """ITQ on canonical directions: a supervised hasher that takes a moment to fit.
+    """ITQ on canonical directions: a supervised hasher that is quick to fit.
 
     Canonical correlation analysis finds the directions W along which the features follow the
-    labels. Each is weighted by its correlation, and ITQ's rotation spreads them over the bits::
+    labels. Each is weighted by its correlation rho, and ITQ's rotation R spreads them over the
+    bits::
 
         h(x) = sign(x W diag(rho) R)
 
     Parameters
     ----------
     n_bits : int, default 64
+        The code length.
     ridge : float, optional
-        What is added to each feature's variance, as a share of their mean. By default it is the
-        number of features divided by that of the rows, as wide data would be fitted too closely.
+        What is added to each feature's variance, as a share of the mean variance. By default it is
+        ``n_features / n_rows``, which keeps wide data from being overfitted.
     absolute_ridge : float, optional
-        The amount to add instead, in the features' own units.
+        A ridge in the features' own squared units, in place of ``ridge``.
     n_iter : int, default 50
-        Rounds of the rotation.
+        Rounds of improving the rotation.
     max_samples : int or None, default 60000
-        The fit draws at most this many rows.
+        The fit draws at most this many rows. None uses all rows.
     random_state : int, RandomState, Generator or None
+        Seeds the fit. With an int, each fit gives the same model.
 
     Attributes
     ----------
     weights_ : array of shape (n_features, n_bits)
+        Each bit's hyperplane, for centred and scaled rows.
     authors : dict
         The authors' settings, as in ``CCAITQ(64, **CCAITQ.authors)``.
 

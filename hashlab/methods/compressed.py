@@ -11,24 +11,30 @@ from .base import AnchorHasher, Seed, draw_seed, estimator
 class CompressedHash(AnchorHasher):
     """Compressed hashing.
 
-    Projects each item's sparse weights over the base points at random, and cuts at the medians.
+    An item is described by its weights over its nearest base points. That sparse vector is
+    projected on random directions, and each projection is cut at its median to give a bit.
 
     Parameters
     ----------
     n_bits : int, default 64
+        The code length.
     n_neighbors : int or None, default None
-        Base points for each item. None means an eighth of them, and at most 50.
+        Base points for each item. None means an eighth of all base points, from 2 to 50.
     n_base, base, center
-        As for `IMH`.
+        The number of base points, how they are chosen, and how rows are scaled, as for `IMH`.
     max_samples : int or None, default 100000
-        The fit draws at most this many rows.
+        The fit draws at most this many rows. None uses all rows.
     random_state : int, RandomState, Generator or None
+        Seeds the fit. With an int, each fit gives the same model.
 
     Attributes
     ----------
     base_ : array of shape (n_features, n_base)
+        The base points as columns, in the space of the centred and scaled rows.
     embedding_ : array of shape (n_base, n_bits)
+        The random directions, minus the medians.
     sigma_ : float
+        The width of the Gaussian weights: the mean distance between training rows.
 
     References
     ----------

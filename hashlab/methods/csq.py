@@ -13,24 +13,29 @@ from .neural import NeuralHasher
 class CSQ(NeuralHasher):
     """Central similarity quantisation: a supervised head that pulls each item to its class's code.
 
-    An item's target t is the sign of the sum of its classes' centres. With ``u = tanh(h)``::
+    Each class has a fixed code, its centre. An item's target t is the sign of the sum of its
+    classes' centres. With the head's output h and ``u = tanh(h)``::
 
         loss = cross_entropy((u + 1) / 2, (t + 1) / 2) + quantization * (|u| - 1)^2
 
     Parameters
     ----------
     n_bits : int, default 64
+        The code length.
     quantization : float, default 1e-4
-    centers : {"spread", "hadamard", "random"}
-        The classes' centres: rows drawn from a Hadamard matrix, its first rows, or coin flips.
-        With few classes, the first rows make many bits copies of each other.
+        The weight of the term that pulls u towards -1 and 1.
+    centers : {"spread", "hadamard", "random"}, default "spread"
+        How the centres are chosen. "spread" draws rows from a Hadamard matrix. "hadamard" takes its
+        first rows, which makes many bits copies of each other if there are few classes. "random"
+        draws each bit on its own.
     **others
-        As for `NeuralHasher`. Here the head has a hidden layer with a dropout of 0.3, and ends in
-        batch normalisation.
+        The parameters of `NeuralHasher`, with the defaults ``n_layers=1``, ``dropout=0.3``,
+        ``batch_norm=True`` and ``min_steps=600``.
 
     Attributes
     ----------
     centers_ : array of shape (n_classes, n_bits)
+        Each class's centre, of -1 and 1.
     authors : dict
         The authors' settings, as in ``CSQ(64, **CSQ.authors)``.
 

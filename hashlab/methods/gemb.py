@@ -14,10 +14,11 @@ from .base import RowTransformer, Seed, checked, draw_seed, estimator
 
 @estimator
 class Gemb(RowTransformer):
-    """Gaussian mixture embedding.
+    """Gaussian mixture embedding: a transformer to put before any hasher.
 
-    A transformer to put before any hasher. It replaces an item by its posteriors under a Gaussian
-    mixture, raised to a small power so that the runners-up count too::
+    It reduces the features by PCA and fits a mixture of N Gaussians. An item x is then replaced by
+    its posterior probability under each Gaussian j. These are raised to a small power, so that
+    Gaussians other than the likeliest count too::
 
         z_j(x) = p(j | x) ** alpha,    p(j | x) = pi_j N(x; mu_j, S_j) / sum_i pi_i N(x; mu_i, S_i)
 
@@ -29,29 +30,33 @@ class Gemb(RowTransformer):
     alpha : float, default 0.15
         The power, above 0 and at most 1. The authors use 0.15 for GIST and 0.05 for VGG-FC7.
     variance : float, default 0.85
-        The share of the variance that PCA keeps first. The authors use 0.85 and 0.65.
+        The share of the variance that PCA keeps. The authors use 0.85 for GIST and 0.65 for
+        VGG-FC7.
     max_components : int or None, default 128
-        A cap on PCA's dimensions, as the cost grows with their square.
+        The most dimensions that PCA keeps, as the cost grows with their square. None sets no limit.
     ridge : float or str, default "auto"
-        Added to the covariances' diagonals, as a share of the mean variance after PCA. "auto"
-        grows as the rows for each Gaussian become few, to at most half the mean of the four
-        largest variances.
+        What is added to the diagonals of the covariances, as a share of the mean variance after
+        PCA. "auto" is ``0.2 + n_components * n_gaussians / n_rows``, limited so that it adds at
+        most half the mean of the four largest variances.
     absolute_ridge : float or None, default None
-        A ridge in the features' own squared units (after `normalize`), in place of `ridge`. The
+        A ridge in the features' own squared units (after ``normalize``), in place of ``ridge``. The
         authors use 1e-3.
     n_iter : int, default 20
         Rounds of EM. The authors run 10.
     normalize : bool, default True
-        Scale rows of 16 or more features to unit length first, measured from the features' lowest
-        values. The authors do not.
+        If there are 16 features or more, first subtract each feature's first percentile and scale
+        the rows to unit length. The authors do not.
     max_samples : int or None, default 60000
-        The fit draws at most this many rows.
+        The fit draws at most this many rows. None uses all rows.
     random_state : int, RandomState, Generator or None
+        Seeds the fit. With an int, each fit gives the same model.
 
     Attributes
     ----------
     axes_ : array of shape (n_features, n_components)
+        The principal directions.
     means_ : array of shape (n_gaussians, n_components)
+        The Gaussians' means, in principal coordinates.
     whiteners_ : array of shape (n_gaussians, n_components, n_components)
         Inverse Cholesky factors of the covariances.
     ridge_ : float
@@ -82,28 +87,32 @@ class Gemb(RowTransformer):
     random_state: Seed = None
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        """Return the powered posteriors, less their training mean.
+        """Return the posteriors raised to ``alpha``, minus their mean over the training rows.
 
         Parameters
         ----------
         X : array of shape (n, n_features)
+            Features, with the columns of the training data.
 
         Returns
         -------
         Z : float32 array of shape (n, n_gaussians)
+            The new features, for a hasher to take.
         """
         return self._apply(X, self._project, np.float32, self._width())
 
     def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
-        """Return the log-posteriors, before the power.
+        """Return the logarithms of the posteriors, before the power is applied.
 
         Parameters
         ----------
         X : array of shape (n, n_features)
+            Features, with the columns of the training data.
 
         Returns
         -------
         logs : float64 array of shape (n, n_gaussians)
+            ``log p(j | x)`` for each row x and Gaussian j.
         """
         return self._apply(X, lambda x: self._logs(self._scores(x)), np.float64, self._width())
 

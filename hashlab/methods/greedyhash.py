@@ -9,21 +9,26 @@ from .neural import NeuralHasher
 
 
 class GreedyHash(NeuralHasher):
-    """An unsupervised head whose codes keep the features' cosines.
+    """GreedyHash: an unsupervised head whose codes keep the cosines between the features.
 
-    The loss sees the bits ``b = sign(h)`` themselves, and their gradient is handed on to h::
+    With the head's output h, the loss is computed on the bits ``b = sign(h)``, and their gradient
+    is passed to h unchanged. For two items with the features ``x_i`` and ``x_j``::
 
-        loss = (cos(b_i, b_j) - cos(x_i, x_j))^2 + quantization * ||h| - 1|^3
+        loss = (cos(b_i, b_j) - cos(x_i, x_j))^2 + quantization * abs(abs(h) - 1)^3
 
     Parameters
     ----------
     n_bits : int, default 64
+        The code length.
     quantization : float, default 0.1
-    pairs : {"all", "halves"}
-        Every pair in a batch, or each item with one from the other half. The expected loss is the
-        same, but the first is less noisy, and so gives better codes in fewer steps.
+        The weight of the term that pulls h towards -1 and 1.
+    pairs : {"all", "halves"}, default "all"
+        "all" takes every pair in a batch. "halves" pairs each item with one from the other half of
+        the batch. The expected loss is the same, but "all" is less noisy, and so gives better codes
+        in fewer steps.
     **others
-        As for `NeuralHasher`. Here the batches are smaller, and the rate is higher.
+        The parameters of `NeuralHasher`, with the defaults ``learning_rate=0.01``,
+        ``batch_size=64`` and ``min_steps=1200``.
 
     Attributes
     ----------

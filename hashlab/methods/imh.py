@@ -29,49 +29,62 @@ _LAMBDA = 2
 class IMH(AnchorHasher):
     """Inductive manifold hashing.
 
-    A manifold learner embeds m base points ``c_j`` as ``y_j``, in ``n_bits`` dimensions. Any item
-    is placed at a weighted mean over its k nearest base points, and its code is the signs::
+    The training rows are summarised by m base points ``c_j``, by default k-means centres. A
+    manifold learner such as t-SNE embeds each as ``y_j``, in ``n_bits`` dimensions. An item x is
+    placed at a weighted mean over its k nearest base points, and the signs of that place are its
+    code::
 
         h(x) = sign(sum_j w_j y_j / sum_j w_j),    w_j = exp(-|x - c_j|^2 / sigma^2)
 
     Parameters
     ----------
     n_bits : int, default 64
-        For the spectral embeddings it must be below `n_base`.
+        The code length. The embeddings "le", "le-b", "lle", "diffusion" and "pca" need it to be
+        below ``n_base``, and "pca" also needs at least as many features.
     n_base : int or None, default None
-        The number m of base points. None means 400, or half of the rows if that is fewer.
+        The number m of base points, at most 10,000. None means 400, or half of the rows if that is
+        fewer. For the five embeddings above it is raised to ``2 * n_bits``, as far as there are
+        rows.
     n_neighbors : int, default 5
         The number k of base points that place an item.
     embedding : str or transformer, default "tsne"
-        "tsne", "sne", "le" (Laplacian eigenmaps with the base-to-training-set term), "le-b"
-        (without it), "lle", "elastic", "diffusion" or "pca". Or any transformer: a clone of it is
-        fitted to the base, with ``n_components`` set to `n_bits` if it has that parameter.
+        The manifold learner: "tsne", "sne", "le", "le-b", "lle", "elastic", "diffusion" or "pca".
+        "le-b" is Laplacian eigenmaps of the base points alone, and "le" adds the paper's term that
+        ties the base points to the training rows. If you give a transformer, a clone of it is
+        fitted to the base points, with ``n_components`` set to ``n_bits`` if it has that parameter.
     base : str, default "kmeans"
-        "kmeans" (10 iterations) or "random" training rows.
+        How the base points are chosen: as centres of "kmeans" (10 iterations), or as "random"
+        training rows.
     rotate : bool, default False
-        Turn the embedding as ITQ does before taking signs.
+        Rotate the embedding as `ITQ` does before taking signs.
     supervised : bool, default False
-        Use ``y``: choose base points within each class, and apply discriminant analysis to their
-        embedding. Its directions are spread over the bits by a learnt rotation.
+        Use the labels: choose base points within each class, and apply discriminant analysis to
+        their embedding. A learnt rotation spreads the discriminant directions over the bits.
     perplexity : float, default 10.0
-        For t-SNE, SNE and the elastic embedding.
+        The perplexity of the embeddings "tsne", "sne" and "elastic".
     n_iter : int, default 150
-        Steps of those three. The authors run t-SNE for 1000, which gives a slightly lower mAP.
+        The number of steps of "tsne", "sne" and "elastic". The authors run t-SNE for 1000, which
+        gives a slightly lower mAP.
     center : bool, default True
-        Measure from the data's own origin before scaling rows to unit length, so that a shift of
-        the features changes nothing. False measures from zero, as the authors do.
+        Subtract each feature's lower quartile before scaling rows to unit length, so that a shift
+        of the features changes nothing. Rows of under 16 features then keep their length. False
+        scales all rows as they are, as the authors do.
     max_samples : int, "auto" or None, default "auto"
-        The fit draws at most this many rows. "auto" is 100,000, or 30,000 for "le", whose mAP is
-        a point higher with that.
+        The fit draws at most this many rows. None uses all rows. "auto" is 100,000, except that
+        "le" takes 30,000, which raises its mAP by a point.
     random_state : int, RandomState, Generator or None
+        Seeds the fit. With an int, each fit gives the same model.
 
     Attributes
     ----------
     base_ : array of shape (n_features, n_base)
+        The base points as columns, in the space of the centred and scaled rows.
     embedding_ : array of shape (n_base, n_bits)
+        The base points' embedding.
     sigma_ : float
+        The width in the weights: the mean distance from a row to its k-th nearest base point.
     base_labels_ : array of shape (n_base,) or None
-        In the supervised variant, each base point's class, counted in sorted order.
+        With ``supervised=True``, each base point's class, numbered from 0 in sorted order.
 
     References
     ----------

@@ -11,19 +11,21 @@ from .base import LinearHasher, Seed, checked, draw_seed, estimator
 class ITQ(LinearHasher):
     """Iterative quantisation.
 
-    Projects on the top principal directions, then turns them so that the signs lose least::
+    It projects on the top principal directions U, then rotates the result so that taking signs
+    changes it least::
 
         h(x) = sign(x U R),    with R the rotation that minimises |sign(X U R) - X U R|
 
     Parameters
     ----------
     n_bits : int, default 64
-        It may exceed the number of features.
+        The code length. It may exceed the number of features.
     n_iter : int, default 50
-        Rounds of the rotation; 0 leaves it random.
+        Rounds of improving the rotation. With 0 it stays random.
     max_samples : int or None, default 20000
-        The fit draws at most this many rows.
+        The fit draws at most this many rows. None uses all rows.
     random_state : int, RandomState, Generator or None
+        Seeds the fit. With an int, each fit gives the same model.
 
     Attributes
     ----------

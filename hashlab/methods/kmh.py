@@ -14,26 +14,31 @@ from .base import Hasher, Seed, checked, estimator
 class KMH(Hasher):
     """K-means hashing.
 
-    Runs k-means in several subspaces while keeping the distances between codewords close to the
-    Hamming distances between their indices. The paper's objective is lowered by majorisation, with
-    one linear solve a round, in place of its quasi-Newton steps.
+    It splits the principal directions into subspaces and runs k-means in each. A code joins the
+    binary indices of an item's nearest centres (the codewords). The fit keeps the distances between
+    codewords in step with the Hamming distances between their indices. The paper's objective is
+    lowered by majorisation, with one linear solve in each round, in place of its quasi-Newton
+    steps.
 
     Parameters
     ----------
     n_bits : int, default 64
-        At most the number of features.
+        The code length, at most the number of features.
     bits_per_subspace : int, default 4
-        From 1 to 8.
+        The length of a codeword's index, from 1 to 8.
     affinity_weight : float, default 10.0
-        The paper's lambda.
+        The weight of matching those distances against the k-means error; the paper's lambda.
     n_iter : int, default 50
+        The number of rounds.
     max_samples : int or None, default 20000
-        The fit draws at most this many rows.
+        The fit draws at most this many rows. None uses all rows.
     random_state : int, RandomState, Generator or None
+        Seeds the fit. With an int, each fit gives the same model.
 
     Attributes
     ----------
     codewords_ : array of shape (n_features, n_subspaces * 2**bits_per_subspace)
+        The codewords of all subspaces, as columns.
     half_lengths_ : array of shape (n_subspaces, 2**bits_per_subspace)
         Half of the codewords' squared lengths.
     losses_ : array of shape (n_iter,)

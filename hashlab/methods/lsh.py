@@ -7,7 +7,7 @@ from .base import LinearHasher, Seed, estimator
 
 @estimator
 class LSH(LinearHasher):
-    """Random hyperplanes through the mean.
+    """Locality-sensitive hashing by random hyperplanes through the mean.
 
     The code is ``sign(x W)``, with Gaussian entries in W. Two vectors at an angle theta differ in a
     bit with probability theta / pi.
@@ -15,16 +15,21 @@ class LSH(LinearHasher):
     Parameters
     ----------
     n_bits : int, default 64
+        The code length.
     center : bool, default True
-        False puts the hyperplanes through zero, so that nothing at all is learnt.
+        Put the hyperplanes through the training mean. False puts them through zero, so that nothing
+        at all is learnt.
     max_samples : int or None, default 20000
-        The fit draws at most this many rows.
+        The fit draws at most this many rows. None uses all rows.
     random_state : int, RandomState, Generator or None
+        Seeds the fit. With an int, each fit gives the same model.
 
     Attributes
     ----------
     weights_ : array of shape (n_features, n_bits)
+        Each bit's hyperplane, for centred and scaled rows.
     intercept_ : array of shape (n_bits,)
+        The constant that is added to each bit's real value.
 
     References
     ----------

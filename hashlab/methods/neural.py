@@ -34,53 +34,62 @@ SCHEDULE = {
 class NeuralHasher(Hasher):
     """The base class of hashers that train a small network, the head, on frozen features.
 
-    A subclass supplies `loss`, and sets ``supervised = True`` to be shown the labels. It may give
-    any parameter a new default, and add its own as attributes with a type annotation. `prepare`
-    sets up anything else that the loss needs or learns. Fitting needs the ``torch`` extra. The
-    fitted head is plain arrays, so encoding, saving and loading do not.
+    A subclass supplies `loss`, and sets ``supervised = True`` if it needs the labels. It may give
+    any parameter a new default, and add its own as class attributes with a type annotation.
+    `prepare` sets up anything else that the loss needs or learns.
+
+    Fitting needs the ``torch`` extra. The fitted head is kept as plain arrays, so encoding, saving
+    and loading need no torch.
 
     Parameters
     ----------
     n_bits : int, default 64
+        The code length.
     n_layers : int, default 0
-        Hidden layers. With none, the head is linear.
+        The number of hidden layers. With none, the head is linear.
     n_hidden : int, "auto" or None, default "auto"
-        Units in each. "auto" is 256, or two for each class if that is more, up to 4,096. None takes
-        as many as there are features.
-    activation : {"relu", "gelu"}
+        The units in each hidden layer. "auto" is 256, or two for each class if that is more, up to
+        4,096. None takes as many as there are features.
+    activation : {"relu", "gelu"}, default "relu"
+        The activation of the hidden layers.
     dropout : float, default 0
         The share of the first hidden layer that each step leaves out.
     batch_norm : bool, default False
         Whether the head ends in batch normalisation.
-    optimizer : {"adam", "sgd", "rmsprop"}
-        SGD has a momentum of 0.9.
+    optimizer : {"adam", "sgd", "rmsprop"}, default "adam"
+        The optimiser. SGD has a momentum of 0.9.
     learning_rate : float, default 0.003
+        The learning rate of the first step. ``decay_every`` says how it falls.
     weight_decay : float, default 1e-5
-        Plain L2, not AdamW's.
+        An L2 penalty that is added to the gradient, and not decoupled as in AdamW.
     batch_size : int, default 128
+        The number of rows in each step.
     n_epochs : int, optional
-        By default 10, or as many as `min_steps` takes.
+        The number of passes over the rows. By default 10, or more to reach ``min_steps``.
     min_steps : int, default 800
-        Without `n_epochs`, the fit takes at least this many steps, however few rows there are.
+        Without ``n_epochs``, the fit takes at least this many steps, however few rows there are.
     decay_every : int, optional
-        The rate is multiplied by `decay` each time after so many epochs. By default, it falls
-        evenly to zero instead.
+        The number of epochs between drops of the learning rate. By default, the rate falls linearly
+        to zero instead.
     decay : float, default 0.1
+        The factor by which each drop multiplies the learning rate.
     rescale : bool, default True
-        The head is given centred features with a mean variance of 1, which frees the settings from
-        the features' units. False gives it the features as they are.
+        Give the head centred features with a mean variance of 1, so that the other settings do not
+        depend on the features' units. False gives it the features as they are.
     device : str, optional
         One of torch's devices, such as "cpu" or "cuda:1". By default a GPU, if there is one.
     max_samples : int or None, default 60000
-        The fit draws at most this many rows.
+        The fit draws at most this many rows. None uses all rows.
     random_state : int, RandomState, Generator or None
-        It also seeds what `loss` draws from torch.
+        Seeds the fit, including the random numbers that `loss` draws from torch.
 
     Attributes
     ----------
     layers_ : list of [weights, biases]
-        Of shapes (inputs, outputs) and (outputs,), with batch normalisation folded in.
+        Each layer's arrays, of shapes (inputs, outputs) and (outputs,), with batch normalisation
+        folded in.
     loss_curve_ : array of shape (n_steps,)
+        The loss at each step.
 
     Examples
     --------
@@ -140,6 +149,7 @@ class NeuralHasher(Hasher):
         Returns
         -------
         loss : tensor of shape ()
+            The number that training lowers.
         """
 
     def prepare(self, n_classes: int, rng: np.random.Generator) -> None:
@@ -151,8 +161,9 @@ class NeuralHasher(Hasher):
         Parameters
         ----------
         n_classes : int
-            It is 0 for an unsupervised hasher.
-        rng : Generator
+            The number of classes, or 0 for an unsupervised hasher.
+        rng : numpy.random.Generator
+            The fit's source of random numbers.
         """
 
     def _fit(self, X: np.ndarray, y: np.ndarray | None, rng: np.random.Generator) -> None:

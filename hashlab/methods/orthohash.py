@@ -12,26 +12,34 @@ from .neural import SCHEDULE, NeuralHasher
 
 
 class OrthoHash(NeuralHasher):
-    """A supervised head with one loss: a softmax over the cosines to each class's code.
+    """OrthoHash: a supervised head whose one loss is a softmax over cosines to class codes.
 
-    Batch normalisation balances the bits. An item with several classes shares its weight out::
+    Each class k has a fixed code ``t_k``. With the head's output h and the labels y as 0 and 1, the
+    loss is::
 
         loss = cross_entropy(softmax(scale * (cos(h, t_k) - margin * y_k)), y / sum(y))
+
+    So an item with several classes gives each an equal weight. Batch normalisation balances the
+    bits.
 
     Parameters
     ----------
     n_bits : int, default 64
+        The code length.
     scale : float, default 8
+        The factor on the cosines before the softmax.
     margin : float, default 0.2
-    centers : {"spread", "hadamard", "random"}
-        The classes' codes, as for `CSQ`.
+        What is subtracted from the cosine to an item's own classes.
+    centers : {"spread", "hadamard", "random"}, default "spread"
+        How the classes' codes are chosen, as for `CSQ`.
     **others
-        As for `NeuralHasher`. Here the head has a hidden layer with a dropout of 0.3, and ends in
-        batch normalisation.
+        The parameters of `NeuralHasher`, with the defaults ``n_layers=1``, ``dropout=0.3``,
+        ``batch_norm=True`` and ``min_steps=600``.
 
     Attributes
     ----------
     centers_ : array of shape (n_classes, n_bits)
+        Each class's code, of -1 and 1.
     authors : dict
         The authors' settings, as in ``OrthoHash(64, **OrthoHash.authors)``.
 

@@ -12,23 +12,26 @@ from .base import LinearHasher, Seed, checked, draw_seed, estimator
 class PCARR(LinearHasher):
     """PCA and a random rotation, which Hashing-Baseline proposes for pretrained features.
 
-    The rotation evens out the variance that PCA puts into its first bits::
+    The rotation evens out the variance, which PCA alone would put into the first bits. With the top
+    principal directions U::
 
         h(x) = sign(x U R),    with R a random orthogonal matrix
 
     Parameters
     ----------
     n_bits : int, default 64
-        It may exceed the number of features.
+        The code length. It may exceed the number of features.
     n_iter : int, default 2
-        Power iterations of the randomised PCA, as the authors have it.
+        Power iterations of the randomised PCA. The default is the authors'.
     max_samples : int or None, default 20000
-        The fit draws at most this many rows.
+        The fit draws at most this many rows. None uses all rows.
     random_state : int, RandomState, Generator or None
+        Seeds the fit. With an int, each fit gives the same model.
 
     Attributes
     ----------
     weights_ : array of shape (n_features, n_bits)
+        The principal directions times the rotation.
 
     References
     ----------

@@ -8,21 +8,23 @@ from .base import LinearHasher, estimator
 
 @estimator
 class PCAH(LinearHasher):
-    """The signs of the top principal coordinates, ``sign(x U)``.
+    """PCA hashing: the bits are the signs of the top principal coordinates.
 
     Later directions hold little variance yet count equally, so longer codes are often worse.
 
     Parameters
     ----------
     n_bits : int, default 64
-        At most the number of features.
+        The code length, at most the number of features.
     max_samples : int or None, default 100000
-        The fit draws at most this many rows. The draw is always the same.
+        The fit draws at most this many rows. The draw is always the same. None uses all rows.
 
     Attributes
     ----------
     weights_ : array of shape (n_features, n_bits)
+        Each bit's hyperplane, for centred and scaled rows.
     intercept_ : array of shape (n_bits,)
+        The constant that is added to each bit's real value.
 
     References
     ----------

@@ -144,8 +144,9 @@ def register(name: str, factory: Callable[[], Any], summary: str = "") -> None:
     Parameters
     ----------
     name : str
+        The method's name. It replaces an earlier method of that name.
     factory : callable
-        Returns a new, unfitted model; a class will do.
+        A class or a function that returns a new, unfitted model when called without arguments.
     summary : str, optional
         A few words for the dashboard's menu.
     """
@@ -192,14 +193,17 @@ def make_model(method: Any, **params: Any) -> Any:
     Parameters
     ----------
     method : str or estimator
-        A name such as "ITQ", "IMH-LE" or "Gemb + ITQ". In the last, N follows the code length
-        unless ``n_gaussians`` is given.
+        A name such as "ITQ", "IMH-LE" or "Gemb + ITQ", in any letter case, or a model to copy. With
+        a name that starts with "Gemb + ", the number of Gaussians is the code length (from 2 to
+        1,024) unless ``n_gaussians`` is given.
     **params
-        Each is set on every step that has it. ``random_state`` is passed over where none does.
+        Parameters of the model, such as ``n_bits=32``. In a pipeline, each is set on every step
+        that has it. One that the model lacks is an error, except for ``random_state``.
 
     Returns
     -------
     model : hasher or pipeline
+        The unfitted model.
     """
     if not isinstance(method, str):
         model = clone(method)

@@ -13,22 +13,27 @@ from .neural import SCHEDULE, NeuralHasher
 
 
 class SDC(NeuralHasher):
-    """An unsupervised head that keeps the order of the cosines, and spreads them over [-1, 1].
+    """Similarity distribution calibration: an unsupervised head that keeps the order of cosines.
 
-    Pairs are sorted by their features' cosine, and the k-th gets the matching quantile T_k of a
-    symmetric beta distribution as its target. The paper's term for augmented images is left out::
+    The pairs in a batch are sorted by the cosine between their features. The k-th pair gets as its
+    target ``T_k``, the matching quantile of a symmetric beta distribution on [-1, 1]. So the
+    cosines between the head's outputs h keep their order, and are spread over that range::
 
         loss = |cos(h_i, h_j) - T_k| + quantization * (1 - cos(h, sign(h)))
+
+    The paper's term for augmented images is left out.
 
     Parameters
     ----------
     n_bits : int, default 64
+        The code length.
     beta : float, default 5
-        Both parameters of the distribution.
+        Both parameters of the beta distribution. A larger value keeps the targets nearer to 0.
     quantization : float, default 1
+        The weight of the term that turns h towards its signs.
     **others
-        As for `NeuralHasher`. Here the head has a hidden layer and ends in batch normalisation,
-        and the rate is higher.
+        The parameters of `NeuralHasher`, with the defaults ``n_layers=1``, ``batch_norm=True`` and
+        ``learning_rate=0.01``.
 
     Attributes
     ----------

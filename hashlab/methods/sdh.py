@@ -19,39 +19,51 @@ from .base import MAX_BASE, Hasher, Seed, checked, draw_seed, estimator
 class SDH(Hasher):
     """Supervised discrete hashing: codes from which a linear classifier can read the labels.
 
-    With ``phi(x)`` the Gaussian kernel between a row at unit length and some anchors, it minimises
-    over the classifier W, the projection P and the training codes B, which stay +1 or -1::
+    Some training rows are drawn as anchors, and ``phi(x)`` is the Gaussian kernel between a row at
+    unit length and each anchor. With the label matrix Y, the fit minimises the following over the
+    classifier W, the projection P and the training codes B, which stay +1 or -1::
 
         |Y - B W|^2 + ridge |W|^2 + nu |B - phi(X) P|^2,    h(x) = sign(phi(x) P)
 
     Parameters
     ----------
     n_bits : int, default 64
+        The code length.
     n_anchors : int, optional
-        Training rows that are drawn as anchors; all of them, if there are fewer. By default 1,500,
-        or four for each class if that is more, up to 4,000.
+        The number of anchors, limited to that of the rows. By default 1,500, or four for each class
+        if that is more, up to 4,000.
     sigma : float, optional
         The kernel's width. By default, ``2 sigma^2`` is the mean squared distance to the anchors.
     ridge : float, default 1
+        The penalty on the classifier W.
     nu : float, default 1e-5
+        The weight of the term that ties the codes to the projection.
     n_iter : int, default 5
-    start : {"classes", "random"}
-        The first codes: one for each class, far from the others, or coin flips for each item. From
-        the second, some classes end up with nearly the same short code.
+        The most rounds of improving W, B and P in turn.
+    start : {"classes", "random"}, default "classes"
+        The initial codes. "classes" gives each class one code, far from the others. "random" draws
+        each item's bits, which can leave some classes with nearly the same code when codes are
+        short.
     smoothing : float, default 0.003
         The ridge in the fit of P.
     center : bool, default True
-        False takes each row's direction from zero, and not from the mean.
+        Subtract the mean before scaling rows to unit length. Rows of under 16 features then keep
+        their length. False scales all rows as they are.
     max_samples : int or None, default 60000
-        The fit draws at most this many rows.
+        The fit draws at most this many rows. None uses all rows.
     random_state : int, RandomState, Generator or None
+        Seeds the fit. With an int, each fit gives the same model.
 
     Attributes
     ----------
     anchors_ : array of shape (n_features, n_anchors)
+        The anchors as columns, in the space of the centred and scaled rows.
     sigma_ : float
+        The kernel's width that was used.
     weights_ : array of shape (n_anchors, n_bits)
+        The projection P.
     intercept_ : array of shape (n_bits,)
+        The constant that is added to each bit's real value.
     authors : dict
         The authors' settings, as in ``SDH(64, **SDH.authors)``.
 

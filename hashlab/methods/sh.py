@@ -11,20 +11,24 @@ from .base import Hasher, estimator
 class SH(Hasher):
     """Spectral hashing.
 
-    Treats the data as uniform on its principal box, and keeps the signs of the slowest waves in it.
-    Along a side from a to b, those are ``cos(t * pi * (v - a) / (b - a))`` for t = 1, 2 and so on.
+    It treats the data as uniform in a box whose sides follow the principal directions. Where the
+    principal coordinate v runs from a to b, the box has the waves
+    ``cos(t * pi * (v - a) / (b - a))`` for t = 1, 2 and so on. The bits are the signs of the waves
+    with the lowest frequencies.
 
     Parameters
     ----------
     n_bits : int, default 64
+        The code length.
     max_samples : int or None, default 100000
-        The fit draws at most this many rows. The draw is always the same.
+        The fit draws at most this many rows. The draw is always the same. None uses all rows.
 
     Attributes
     ----------
     waves_ : array of shape (n_features, n_bits)
         Each bit's direction times its frequency.
     phases_ : array of shape (n_bits,)
+        Each wave's phase.
 
     References
     ----------

@@ -11,24 +11,30 @@ from .base import Hasher, Seed, checked, estimator
 class SpH(Hasher):
     """Spherical hashing.
 
-    Bit i says whether ``|x - p_i| <= t_i``, for a sphere that holds half of the data. The spheres
-    are moved until any two share a quarter. For the paper's own ranking, pass
-    ``distance="spherical"`` to `HammingIndex.search` and `evaluate`.
+    Bit i says whether an item lies inside sphere i, which holds half of the training rows. The
+    spheres' centres (the pivots) are moved until any two spheres share about a quarter of the rows.
+    For the paper's own ranking, pass ``distance="spherical"`` to `HammingIndex.search` and
+    `evaluate`.
 
     Parameters
     ----------
     n_bits : int, default 64
+        The code length.
     max_iter : int, default 200
+        The most rounds of moving the spheres.
     max_samples : int or None, default 10000
-        The fit draws at most this many rows.
+        The fit draws at most this many rows. None uses all rows.
     random_state : int, RandomState, Generator or None
+        Seeds the fit. With an int, each fit gives the same model.
 
     Attributes
     ----------
     pivots_ : array of shape (n_features, n_bits)
+        The spheres' centres, as columns.
     thresholds_ : array of shape (n_bits,)
-        Squared radii, less the pivots' squared lengths.
+        The squared radii, minus the pivots' squared lengths.
     n_iter_ : int
+        The number of rounds that were run.
 
     References
     ----------

@@ -14,25 +14,30 @@ from .base import LinearHasher, Seed, checked, estimator
 class STH(LinearHasher):
     """Self-taught hashing.
 
-    Cuts the Laplacian eigenvectors of a cosine neighbour graph at their medians, then trains one
-    linear SVM a bit to imitate those codes.
+    The training rows are linked to their nearest neighbours by cosine. Their codes are the
+    Laplacian eigenvectors of that graph, each cut at its median. One linear SVM for each bit then
+    learns to predict those codes.
 
     Parameters
     ----------
     n_bits : int, default 64
-        Below the number of training rows.
+        The code length. It must be below the number of training rows.
     n_neighbors : int, default 25
-        At most a third of the rows are used.
+        The neighbours of each row in the graph, limited to a third of the rows.
     C : float, default 1.0
         The SVMs' penalty.
     max_samples : int or None, default 10000
-        The fit draws at most this many rows. The graph costs their number squared.
+        The fit draws at most this many rows, as the cost of the graph grows with their square. None
+        uses all rows.
     random_state : int, RandomState, Generator or None
+        Seeds the fit. With an int, each fit gives the same model.
 
     Attributes
     ----------
     weights_ : array of shape (n_features, n_bits)
+        Each bit's hyperplane, for centred and scaled rows.
     intercept_ : array of shape (n_bits,)
+        The constant that is added to each bit's real value.
 
     References
     ----------

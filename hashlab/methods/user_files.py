@@ -22,11 +22,13 @@ def register_file(path: str | Path) -> list[str]:
 
     Parameters
     ----------
-    path : path
+    path : str or Path
+        The file, whose name ends in ".py".
 
     Returns
     -------
     names : list of str
+        The names that were registered.
     """
     before = dict(METHODS)
     try:

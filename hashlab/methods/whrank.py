@@ -19,23 +19,30 @@ from .base import Seed, as_generator, estimator
 
 @estimator
 class WhRank(BaseEstimator):
-    """Weighted Hamming ranking.
+    """Weighted Hamming ranking: a finer order for the codes of a fitted hasher.
 
-    Differing in a bit costs much if the query's true neighbours would rarely differ there, and
-    little if the query lies close to that bit's threshold.
+    Each query gives each bit a weight, which is the cost of differing in that bit. The weight is
+    high if the query's true neighbours would rarely differ there, and low if the query lies close
+    to the bit's threshold.
 
     Parameters
     ----------
     model : fitted hasher, or pipeline that ends in one
+        The model that made the codes.
     n_neighbors : int, default 20
-        True neighbours of each of up to 500 training rows, from which each bit's noise is learnt.
+        How many true neighbours are taken for each of up to 500 training rows, to learn how far
+        each bit's real value varies between neighbours.
     max_samples : int, default 20000
+        The fit draws at most this many rows.
     random_state : int, RandomState, Generator or None
+        Seeds the fit. With an int, each fit gives the same model.
 
     Attributes
     ----------
-    shift_, spread_ : arrays of shape (n_bits,)
-        Mean and deviation of a neighbour's value less the query's.
+    shift_ : array of shape (n_bits,)
+        For each bit, the mean of a neighbour's real value minus the query's.
+    spread_ : array of shape (n_bits,)
+        The standard deviation of that difference.
 
     References
     ----------
@@ -56,7 +63,20 @@ class WhRank(BaseEstimator):
     random_state: Seed = None
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
-        """Learn each bit's noise from the rows of X, of shape (n, n_features)."""
+        """Learn how far each bit's real value varies between neighbours.
+
+        Parameters
+        ----------
+        X : array of shape (n, n_features)
+            The training features.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : WhRank
+            The fitted ranking.
+        """
         X, rng = check_features(self, X, reset=True), as_generator(self.random_state)
         size = check_integer("max_samples", self.max_samples, 2)
         sample, rows, _, _ = training_rows(X, sample_rows(len(X), size, rng), True)
@@ -69,7 +89,18 @@ class WhRank(BaseEstimator):
         return self
 
     def bit_weights(self, queries: ArrayLike) -> np.ndarray:
-        """Return the cost of differing in each bit, of shape (n_queries, n_bits)."""
+        """Return each query's cost of differing in each bit.
+
+        Parameters
+        ----------
+        queries : array of shape (n_queries, n_features)
+            Features, not codes.
+
+        Returns
+        -------
+        weights : array of shape (n_queries, n_bits)
+            The log-odds that a true neighbour has the same bit as the query.
+        """
         check_is_fitted(self)
         return self._weights(project(self.model, queries))
 
@@ -81,17 +112,21 @@ class WhRank(BaseEstimator):
         Parameters
         ----------
         index : HammingIndex
-            Of codes from the same model.
+            The codes to search, which the same model must have made.
         queries : array of shape (n_queries, n_features)
             Features, not codes.
         k : int, default 10
+            The number of results for each query.
         ties_only : bool, default True
-            False lets the weights also overrule differences in Hamming distance, as in the paper.
+            Use the weights only to order ties. False lets them also overrule differences in Hamming
+            distance, as in the paper.
 
         Returns
         -------
-        distances, rows : arrays of shape (n_queries, min(k, n))
-            The distances are plain Hamming distances.
+        distances : int32 array of shape (n_queries, min(k, len(index)))
+            The plain Hamming distances of the results.
+        rows : int64 array of shape (n_queries, min(k, len(index)))
+            The results' row numbers in the index, best first.
         """
         check_is_fitted(self)
         values = project(self.model, queries)
