@@ -1,4 +1,4 @@
-"""Data sets by name."""
+"""Data sets by name: `names` lists them, and `load` returns one as a `Dataset`."""
 
 from .data.datasets import load, names
 

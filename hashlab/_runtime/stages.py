@@ -19,10 +19,10 @@ _spared: ContextVar[float] = ContextVar("spared", default=0)
 
 
 class StageCache:
-    """Memory in which fits share their stages: k-means, PCA, base embeddings and mixtures.
+    """A cache in memory through which fits share costly stages of their work.
 
-    Stages are recognised by the content of their input, so results equal those of a plain fit.
-    One cache may serve several threads.
+    The stages include k-means, PCA, t-SNE and Gemb's mixtures. They are recognised by the content
+    of their input, so results equal those of a plain fit. One cache may serve several threads.
 
     Parameters
     ----------

@@ -52,7 +52,8 @@ def set_threads(n_threads: int | None) -> None:
     Parameters
     ----------
     n_threads : int or None
-        None restores the default: ``OMP_NUM_THREADS`` if set, else every usable core.
+        The most threads to use. None restores the default: ``OMP_NUM_THREADS`` if it is set, or
+        else every usable core.
     """
     import sklearn.neighbors  # noqa: F401  (a library must be loaded before it can be limited)
 

@@ -23,13 +23,15 @@ def encode(model: Any, X: Any, *, progress: bool = False) -> np.ndarray:
     model : fitted hasher or pipeline
         Anything whose ``transform`` returns 0 and 1.
     X : array of shape (n, n_features)
-        It may be a memory map. For a Dask array, the result is a lazy Dask array.
+        The features. For a Dask array, the result is a lazy Dask array. A memory map is read block
+        by block.
     progress : bool, default False
         Show a progress bar on stderr.
 
     Returns
     -------
     codes : uint8 array of shape (n, ceil(n_bits / 8))
+        Each row's bits, eight to a byte, as `pack` gives them.
     """
     if not hasattr(model, "transform"):
         raise TypeError(
@@ -73,7 +75,9 @@ def project(model: Any, X: Any) -> np.ndarray:
     Parameters
     ----------
     model : fitted hasher or pipeline
+        The model whose bits are meant.
     X : array of shape (n, n_features)
+        The features.
 
     Returns
     -------

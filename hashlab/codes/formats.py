@@ -18,17 +18,21 @@ def import_codes(codes: Any, format: str, n_bits: int | None = None) -> np.ndarr
     Parameters
     ----------
     codes : array of shape (n, n_bytes), or n strings
+        The codes, in the form that ``format`` names.
     format : str
-        "packed" or "ubinary" (uint8, first bit highest: NumPy, usearch, sentence-transformers);
-        "faiss" (uint8, first bit lowest); "binary" (sentence-transformers' int8); "hex" (spare
-        bits at the end); "hex-number" (spare bits in front, as imagehash writes); "pgvector"
-        (strings of 0 and 1).
+        "packed" and "ubinary" are uint8 with the first bit highest, as NumPy, usearch and
+        sentence-transformers write them. "faiss" is uint8 with the first bit lowest. "binary" is
+        sentence-transformers' int8.
+
+        "hex" is hexadecimal text with any padding bits at the end, and "hex-number" has them in
+        front, as imagehash writes it. "pgvector" is text of 0 and 1.
     n_bits : int, optional
-        The code length, if strings have spare bits.
+        The code length. Give it if the strings hold padding bits.
 
     Returns
     -------
     codes : uint8 array of shape (n, n_bytes)
+        The same codes as `pack` would give them.
 
     Examples
     --------

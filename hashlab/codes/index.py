@@ -31,7 +31,7 @@ class HammingIndex:
         Packed codes, as from `encode` or `pack`; n may be 0. They are copied, unless the array is
         read-only (a memory map, say). For a Dask array, a `ShardedIndex` is returned.
     n_bits : int, optional
-        The code length, when it does not fill the bytes or the strings.
+        The code length. By default, all bits of the bytes or strings count.
     format : str, default "packed"
         The form of codes made elsewhere; see `import_codes`. Queries and added codes then take
         that form too.
@@ -39,7 +39,9 @@ class HammingIndex:
     Attributes
     ----------
     codes : read-only uint8 array of shape (n, n_bytes)
+        The packed codes, including the added ones.
     n_bits : int
+        The code length.
 
     Examples
     --------
@@ -68,7 +70,18 @@ class HammingIndex:
         return self._database.codes
 
     def add(self, codes: ArrayLike) -> Self:
-        """Append packed codes of shape (n, n_bytes); they take the next row numbers."""
+        """Append codes. They take the next row numbers.
+
+        Parameters
+        ----------
+        codes : uint8 array of shape (n_added, n_bytes)
+            Packed codes, or codes in the index's ``format``.
+
+        Returns
+        -------
+        self : HammingIndex
+            The same index.
+        """
         codes = self._packed(codes, "The added codes")
         with self._adding:
             old, total = self._database, len(self) + len(codes)
@@ -89,19 +102,23 @@ class HammingIndex:
         Parameters
         ----------
         queries : uint8 array of shape (n_queries, n_bytes)
-            For the asymmetric distance: real values of shape (n_queries, n_bits), from `project`.
+            The queries' codes. For the asymmetric distance, give their real values instead, of
+            shape (n_queries, n_bits), as `project` returns them.
         k : int, default 10
-            If the index holds fewer than k codes, all of them are returned.
-        distance : {"hamming", "asymmetric", "spherical"}
-            The asymmetric distance is the sum of ``abs(value)`` over the bits that differ from the
-            values' signs. It finds more true neighbours. The spherical one belongs to `SpH`.
+            The number of results for each query. If the index holds only n codes and n is below k,
+            all of them are returned.
+        distance : {"hamming", "asymmetric", "spherical"}, default "hamming"
+            The Hamming distance counts the bits that differ. The asymmetric distance adds up the
+            query's ``abs(value)`` over those bits, and finds more true neighbours. The spherical
+            distance, which is meant for `SpH`, divides their count by that of the shared ones plus
+            0.1.
 
         Returns
         -------
         distances : array of shape (n_queries, min(k, n))
-            int32 for the Hamming distance, and float64 for the others.
+            The results' distances, as int32 for the Hamming distance and float64 for the others.
         rows : int64 array of shape (n_queries, min(k, n))
-            Nearest first.
+            The results' row numbers, nearest first.
         """
         check_choice("distance", distance, DISTANCES)
         database = self._database
@@ -114,15 +131,18 @@ class HammingIndex:
         return database.search(self._words(queries), k)
 
     def within(self, queries: ArrayLike, radius: int = 2) -> Matches:
-        """Find all rows at a distance of at most `radius` from each query.
+        """Find all rows within a Hamming distance of each query.
 
-        Once enough queries have come to pay for them, a small radius is answered from hash tables
-        (about ``8 * (radius + 1)`` bytes a row) and no longer by a scan.
+        The first queries scan all codes. Once there have been enough of them to repay the cost, the
+        index builds hash tables for a small radius. They take about ``8 * (radius + 1)`` bytes for
+        each row.
 
         Parameters
         ----------
         queries : uint8 array of shape (n_queries, n_bytes)
+            The queries' codes.
         radius : int, default 2
+            The largest number of bits in which a match may differ.
 
         Returns
         -------

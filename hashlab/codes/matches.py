@@ -8,16 +8,19 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Matches:
-    """The rows within a radius of each query, by distance and then by row number.
+    """The rows within a radius of each query, as `HammingIndex.within` returns them.
 
-    ``matches[i]`` is the array of query i's rows, and iterating gives one such array a query.
+    ``matches[i]`` is the array of query i's rows, sorted by distance and then by row number.
+    Iterating gives one such array for each query.
 
     Attributes
     ----------
     offsets : int64 array of shape (n_queries + 1,)
-        Query i's results stand from ``offsets[i]`` up to ``offsets[i + 1]``.
+        Query i's matches are ``rows[offsets[i] : offsets[i + 1]]``.
     rows : int64 array of shape (n_matches,)
+        The row numbers of all matches, one query after another.
     distances : int32 array of shape (n_matches,)
+        The Hamming distance of each match.
     """
 
     offsets: np.ndarray
@@ -30,7 +33,18 @@ class Matches:
         return np.diff(self.offsets)
 
     def distances_of(self, query: int) -> np.ndarray:
-        """Return the distances of the rows in ``matches[query]``."""
+        """Return the distances of one query's matches.
+
+        Parameters
+        ----------
+        query : int
+            The query's number, from 0.
+
+        Returns
+        -------
+        distances : int32 array of shape (counts[query],)
+            In the order of ``matches[query]``.
+        """
         return self.distances[self._span(query)]
 
     def __getitem__(self, query: int) -> np.ndarray:

@@ -19,6 +19,7 @@ def pack(bits: ArrayLike) -> np.ndarray:
     Returns
     -------
     codes : uint8 array of shape (n, ceil(n_bits / 8))
+        Eight bits to a byte, with the first bit highest.
 
     Examples
     --------
@@ -46,12 +47,14 @@ def unpack(codes: ArrayLike, n_bits: int | None = None) -> np.ndarray:
     Parameters
     ----------
     codes : uint8 array of shape (n, n_bytes)
+        Packed codes.
     n_bits : int, optional
         The code length. Without it the padding is returned too.
 
     Returns
     -------
-    bits : uint8 array of shape (n, n_bits), of 0 and 1
+    bits : uint8 array of shape (n, n_bits)
+        Each is 0 or 1.
     """
     codes = check_codes(codes, "codes")
     return np.unpackbits(codes, axis=1, count=check_length(codes, n_bits))

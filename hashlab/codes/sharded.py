@@ -19,17 +19,19 @@ _MERGE_WIDTH = 8
 
 
 class ShardedIndex:
-    """A `HammingIndex` in pieces. Results are the same, the order of ties too.
+    """Exact search of codes that stay on the workers of a Dask cluster, in pieces called shards.
 
-    Only queries and results travel. If a worker dies, Dask computes its shards again.
+    The results equal those of a `HammingIndex`, including the order of ties. A search sends only
+    the queries and the results over the network. If a worker dies, Dask computes its shards again.
 
     Parameters
     ----------
     codes : Dask array of shape (n, n_bytes)
         Packed codes, as `encode` returns for a Dask array. Small chunks are joined.
     n_bits : int, optional
+        The code length. By default, all bits of the bytes count.
     client : dask.distributed.Client, optional
-        By default, Dask's current scheduler.
+        The cluster to use. By default, Dask's current scheduler.
     """
 
     def __init__(self, codes: Any, n_bits: int | None = None, *, client: Any = None) -> None:
@@ -52,7 +54,24 @@ class ShardedIndex:
     def search(
         self, queries: ArrayLike, k: int = 10, *, distance: str = "hamming"
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Find each query's k nearest rows, by Hamming or asymmetric distance."""
+        """Find each query's k nearest rows, as `HammingIndex.search` does.
+
+        Parameters
+        ----------
+        queries : uint8 array of shape (n_queries, n_bytes)
+            Packed codes. For the asymmetric distance, real values of shape (n_queries, n_bits).
+        k : int, default 10
+            The number of results for each query.
+        distance : {"hamming", "asymmetric"}, default "hamming"
+            How a query is compared with the codes.
+
+        Returns
+        -------
+        distances : array of shape (n_queries, min(k, n))
+            The results' distances.
+        rows : int64 array of shape (n_queries, min(k, n))
+            The results' row numbers, nearest first.
+        """
         check_choice("distance", distance, ("hamming", "asymmetric"))
         if distance == "hamming":
             asked, search = self._words(queries), Database.search
@@ -62,7 +81,20 @@ class ShardedIndex:
         return self._gather(asked, partial(_top, search), _merge_top, check_integer("k", k))
 
     def within(self, queries: ArrayLike, radius: int = 2) -> Matches:
-        """Find all rows within `radius` of each query, as `HammingIndex.within` does."""
+        """Find all rows within a Hamming distance of each query, as `HammingIndex.within` does.
+
+        Parameters
+        ----------
+        queries : uint8 array of shape (n_queries, n_bytes)
+            Packed codes.
+        radius : int, default 2
+            The largest number of bits in which a match may differ.
+
+        Returns
+        -------
+        matches : Matches
+            ``matches[i]`` holds the rows for query i, nearest first.
+        """
         radius = check_integer("radius", radius, 0)
         return self._gather(self._words(queries), _near, _merge_near, radius)
 

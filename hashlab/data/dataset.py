@@ -27,32 +27,38 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Items as rows of features, with whatever else is known of them.
+    """A collection of items: their features, and optionally labels, pictures and ids.
+
+    `read` and `datasets.load` return one. To make your own, pass the attributes below as arguments,
+    as in ``Dataset(X, y)``. Only ``features`` is required.
 
     Attributes
     ----------
     features : array of shape (n, n_features)
+        A row for each item. A DataFrame is converted to an array.
     labels : array of shape (n,) or None
-        Or a matrix of 0 and 1 with a column for each class. A set an item becomes such a matrix.
+        One label for each item. Where an item can have several, it is a matrix of 0 and 1, of shape
+        (n, n_classes). If you pass a set of labels for each item, they become such a matrix.
     images : indexable or None
         ``images[i]`` is a uint8 array of shape (height, width) or (height, width, 3), or None
         if its file is gone.
     ids : array of shape (n,)
         A name for each item; by default its row number.
     name : str
+        The name in messages and protocols.
     class_names : tuple of str
         Names for integer labels, or for the columns of a label matrix, if they have any.
     descriptor : str or None
-        How the features were computed from the images.
+        How the features were computed from the images; see `describe`.
     queries : array of shape (n_queries, n_features) or None
         The data set's own queries, which are not among the items. To give them labels, pass a
         `Dataset`.
     metric : {"euclidean", "cosine"}
-        What makes two items near, unless a call says otherwise.
+        The distance between features that splits and indexes use by default.
     feature_names : tuple of str
         The features' column titles, if they came from a DataFrame or a table with a header.
     origin : Origin
-        What `read` did; `summary` puts it in words.
+        From where and with which choices `read` took the data. `summary` puts it in words.
     numbered : bool
         Whether the ids are only row numbers, as none were given.
     train : Dataset or None
@@ -114,7 +120,18 @@ class Dataset:
         return self.descriptor is not None or not self.features.shape[1]
 
     def take(self, rows: Any) -> Dataset:
-        """Return the items at the given row numbers, or in a slice."""
+        """Return some of the items.
+
+        Parameters
+        ----------
+        rows : array of int, boolean array of shape (n,), or slice
+            The items to take.
+
+        Returns
+        -------
+        data : Dataset
+            Those items with their labels, images and ids. ``queries`` and ``train`` stay whole.
+        """
         return replace(
             self,
             features=self.features[rows],
@@ -124,7 +141,7 @@ class Dataset:
         )
 
     def with_columns(self, titles: Sequence[str]) -> Dataset:
-        """Return the items with these of their titled columns, in this order."""
+        """Return a `Dataset` with only the feature columns that ``titles`` names, in that order."""
         if tuple(titles) == self.feature_names:
             return self
         place = {name: j for j, name in enumerate(self.feature_names)}
@@ -132,22 +149,39 @@ class Dataset:
         return replace(self, features=features, feature_names=tuple(titles))
 
     def own_parts(self) -> dict[str, Dataset]:
-        """Return those of its "queries" and "train" that the data set brings."""
+        """Return the data set's own queries and training set, as far as it has them.
+
+        Returns
+        -------
+        parts : dict
+            A `Dataset` under "queries" and one under "train". Either may be missing.
+        """
         parts = {"queries": self._query_set, "train": self.train}
         return {name: part for name, part in parts.items() if part is not None}
 
     def throughout(self, change: Callable[[Dataset], Dataset]) -> Dataset:
-        """Return the items and their own parts, each after the same change."""
+        """Return a copy with ``change`` applied to the items and to each of their `own_parts`."""
         changed: Any = {name: change(part) for name, part in self.own_parts().items()}
         return replace(change(self), **changed)
 
     def digest(self) -> str:
-        """Return a fingerprint of all that scores on the data set depend on."""
+        """Return a fingerprint of the features, labels, ids and `own_parts`, as text."""
         parts = {name: part.digest() for name, part in self.own_parts().items()}
         return fingerprint(self.features, self.labels, self.ids, parts)
 
     def check_distances(self, metric: str | None = None, standardize: bool = False) -> None:
-        """Raise for the first row that has no distance: not finite or, under cosine, all zeros."""
+        """Raise a ValueError that names the first row for which no distance can be computed.
+
+        That is a row with NaN or infinity or, under cosine, a row of zeros.
+
+        Parameters
+        ----------
+        metric : {"euclidean", "cosine"}, optional
+            By default the data set's own.
+        standardize : bool, default False
+            Whether the columns will be standardised. That allows rows of zeros, and is refused for
+            pictures.
+        """
         check_choice("metric", metric := metric or self.metric, METRICS)
         if standardize and self.is_of_pictures:
             raise ValueError(f"--standardize is for tables, and {self.name} holds pictures.")
@@ -168,7 +202,7 @@ class Dataset:
         return f"{self.name} has {what} in row {where}"
 
     def dominant_column(self) -> str:
-        """Say which column outweighs the others in every distance; no text if none does."""
+        """Return a warning if one column outweighs the others in distances, or else ""."""
         if self.is_of_pictures or self.features.shape[1] < 2:
             return ""
         sample = self.features[:: self.features.size // 2**21 + 1]
@@ -186,7 +220,10 @@ class Dataset:
         )
 
     def giving(self, role: str, values: np.ndarray, place: str) -> Dataset:
-        """Return the items with the labels or the ids (`role`) that were found at some place."""
+        """Return a copy that has ``values`` as its labels or its ids.
+
+        ``role`` is "label" or "id", and ``place`` says for `summary` where they were found.
+        """
         if role == "label" and values.dtype == object and values.ndim == 1:
             # An accent can be stored in two ways, which would make two classes.
             values = np.array([unicodedata.normalize("NFC", str(v)) for v in values], object)
@@ -196,14 +233,22 @@ class Dataset:
         return replace(self, **changed).noting(displaced, **{role: place})
 
     def noting(self, left_out: str = "", **notes: Any) -> Dataset:
-        """Return the items with more of their `origin` filled in."""
+        """Return a copy with more fields of ``origin`` filled in. ``left_out`` is appended."""
         left_out = ", ".join(filter(None, [self.origin.left_out, left_out]))
         return replace(self, origin=self.origin._replace(left_out=left_out, **notes))
 
     def summary(self, n_features: int | None = None) -> str:
         """Say in one line what was read: items, features, and where labels and ids came from.
 
-        `n_features` is for pictures whose descriptors are kept elsewhere.
+        Parameters
+        ----------
+        n_features : int, optional
+            The number of features to report, for pictures whose descriptors are kept elsewhere.
+
+        Returns
+        -------
+        line : str
+            The line that the commands print.
         """
         origin, n = self.origin, len(self)
         width, source = n_features or self.features.shape[1], self.descriptor or origin.features
@@ -221,7 +266,7 @@ class Dataset:
         return f"Read {self.name}: {'; '.join(filter(None, map(str.strip, parts)))}."
 
     def label_name(self, row: int) -> str:
-        """Return the class of an item as text, or "" without labels."""
+        """Return the class or classes of the item in ``row`` as text, or "" without labels."""
         if self.labels is None:
             return ""
         own = np.flatnonzero(self.labels[row]) if self.labels.ndim == 2 else [self.labels[row]]

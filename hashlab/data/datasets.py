@@ -27,16 +27,20 @@ def load(name: str = DEFAULT, descriptor: str | None = None, *, download: bool =
     Parameters
     ----------
     name : str, default "mnist-5k"
-        One of `names()`. "mnist-5k" and "digits" come with the install. The others are read from
-        the folder that HASHLAB_DATA names, by default the user's cache folder.
+        One of `names`. "mnist-5k" and "digits" come with the install. The others are kept in the
+        folder that the environment variable ``HASHLAB_DATA`` names, by default the user's cache
+        folder.
     descriptor : str, optional
-        For images; see `describe`. By default "pixels", and "gist" for LabelMe's picture files.
+        How images become features; see `describe`. By default "pixels", and "gist" for LabelMe's
+        picture files.
     download : bool, default True
         Whether missing files may be downloaded.
 
     Returns
     -------
     data : Dataset
+        The items, with their labels and images. The SIFT and GIST vectors have neither, but bring
+        their own queries.
     """
     if descriptor is not None:
         Descriptor.parse(descriptor)  # a typo should not cost a download

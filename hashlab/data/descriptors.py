@@ -132,24 +132,26 @@ def _for_files(images: Any) -> str:
 def describe(
     images: Any, descriptor: str | None = None, *, cache: bool = True, progress: bool = True
 ) -> np.ndarray:
-    """Compute a descriptor for each image.
+    """Compute a feature vector, called a descriptor, for each image.
 
     Parameters
     ----------
     images : uint8 array of shape (n, height, width) or (n, height, width, 3), or a sequence
-        A sequence may hold such arrays of any size, or paths.
+        The images. A sequence may hold paths, or uint8 arrays of any height and width.
     descriptor : str, optional
-        "pixels", "gist" (512-D), "gist-384", "dinov2-small", or with the cnn extra "vgg16-fc7" and
-        "timm:MODEL". The first four take a size, as in "gist@64". By default, files get what `read`
-        gives a folder of them, and arrays get "gist".
+        "pixels", "gist" (512 features), "gist-384", "dinov2-small", or with the ``cnn`` extra
+        "vgg16-fc7" and "timm:MODEL". The first four take the side in pixels at which they see an
+        image, as in "gist@64". By default, arrays get "gist". Files get "dinov2-small@154", or
+        "gist" with a warning if DINOv2's weights cannot be downloaded.
     cache : bool, default True
-        Keep results on disk, by the images' content and the settings.
+        Keep the results on disk, and reuse them for the same image content and descriptor.
     progress : bool, default True
         Show a progress bar on stderr when it takes over a second.
 
     Returns
     -------
     features : float32 array of shape (n, n_features)
+        A row for each image. An unreadable file raises an error.
     """
     sources = _sources(images)
     descriptor = descriptor or (_for_files(images) if isinstance(sources[0], Path) else "gist")

@@ -58,14 +58,16 @@ def read(
         gzipped. A .txt file may list pictures with their labels. Unreadable pictures are skipped
         with a warning.
     descriptor : str, optional
-        For images; see `describe`. By default "pixels" for arrays, and "dinov2-small@154" for
-        picture files. Its weights are downloaded once; if that fails, "gist" is used.
+        How images become features; see `describe`. By default "pixels" for arrays, and
+        "dinov2-small@154" for picture files. DINOv2's weights are downloaded once; if that fails,
+        the default becomes "gist".
     label, id : str, optional
-        The column or array that holds them, if its name does not tell; "none" if there is none.
-        Columns without a header are named "1", "2" and so on. A second file is given as
-        "labels.txt", or as "metadata.tsv:COLUMN".
+        The column or array with the labels, and the one with the ids. By default they are found by
+        their names. "none" says that there is none. Columns without a header are named "1", "2" and
+        so on. A second file is given as "labels.txt", or as "metadata.tsv:COLUMN".
     features : str, optional
-        The array or list column with the features, or column names separated by commas.
+        The name of the array or of the column of lists that holds the features, or the names of
+        several columns, separated by commas.
     ignore : list of str
         Columns or arrays to leave out.
     header : bool, optional
@@ -75,11 +77,12 @@ def read(
     metric : {"euclidean", "cosine"}, optional
         What makes two items near; by default what the file says, or else Euclidean distance.
     progress : bool, default True
+        Show a progress bar on stderr while pictures are described.
 
     Returns
     -------
     data : Dataset
-        Its `summary` says what was read, and what was left out.
+        The items. `Dataset.summary` says what was read, and what was left out.
     """
     choices = Choices(label, id, features, ignore, header, decimal, metric)  # type: ignore[arg-type]
     data = open_source(source, choices)

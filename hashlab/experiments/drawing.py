@@ -50,19 +50,21 @@ def split(
     Parameters
     ----------
     data : Dataset
-        If it brings its own queries or training set, they are used and the database stays whole.
+        The items. If they bring their own queries or training set, those are used and the database
+        stays whole.
     name : str, default "standard"
-        "standard" takes 1,000 queries, as IMH's paper does, or a tenth of the items if that is
-        fewer. "tenth" always takes a tenth, as Gemb's does. Of a data set's own queries all are
-        taken, but "standard" takes at most 1,000 of those without labels.
+        The protocol. "standard" takes 1,000 queries, as IMH's paper does, or a tenth of the items
+        if that is fewer. "tenth" always takes a tenth, as Gemb's does. A data set's own queries are
+        all taken, except that "standard" takes at most 1,000 if they have no labels.
 
         The protocols of deep-hashing papers fix the sizes and the cut-off ``k``. They are
         "cifar10", "cifar10-1", "cifar10-2", "cifar10-3", "cifar10-official", "nus-wide", "coco",
-        "imagenet-100" and "mirflickr". CIFAR-10's 50,000 training and 10,000 test images do not
-        count as parts of its own, as its protocols draw from both.
+        "imagenet-100" and "mirflickr". If the data comes as CIFAR-10's 50,000 training and 10,000
+        test images, the CIFAR-10 protocols join both before they take their parts.
     seed : int, default 0
+        Seeds the draw.
     n_queries : int, optional
-        How many queries to take instead.
+        How many queries to take, in place of the number that "standard" or "tenth" gives.
     n_train : int, optional
         How many items to train on. They are drawn from the database, or from the data set's own
         training set. By default, all of that is used.
@@ -72,6 +74,7 @@ def split(
     Returns
     -------
     split : Split
+        The queries, the database and the training set.
     """
     if isinstance(name, Split):
         raise TypeError(

@@ -27,18 +27,23 @@ class Split:
     Parameters
     ----------
     queries, database : Dataset
+        The items to search for, and the items to search among.
     train : Dataset, optional
-        By default the database. An item with the features of a query is left out of it.
+        The items that models are fitted to; by default the database. Any that has the same features
+        as a query is left out.
     relevance : {"labels", "neighbors"}, optional
-        Items that share a label with the query, or its nearest 2 % (at least 10). By default
-        labels, if there are any.
+        Which items are right answers to a query: those that share a label with it, or the nearest 2
+        % of the database (at least 10). By default labels, if there are any.
     metric : {"euclidean", "cosine"}, optional
         What makes two items near; by default the database's own, which is mostly Euclidean.
     standardize : bool, default False
-        Measure each column in its standard deviations over the database.
+        Bring each column to mean 0 and standard deviation 1 over the database.
     k : int, optional
-        The list length for the scores at k: 1,000, or a tenth of the database (at least 10).
+        How many results the scores at k look at. By default a tenth of the database, but at least
+        10 and at most 1,000.
     name : str, default "given"
+        The split's name in `protocol`. Training items that equal a query are left out only under
+        the names "given" and "own".
     seed : int, optional
         The seed that drew the parts, if one did.
 
@@ -90,13 +95,38 @@ class Split:
     def fit(self, model: Any) -> Any:
         """Fit a model to the training set, with its labels only if the model is supervised.
 
-        Under cosine or with standardised columns, a pipeline is returned that prepares the rows
-        first. Its last step is a fitted copy of the model.
+        Parameters
+        ----------
+        model : hasher or pipeline
+            The model to fit.
+
+        Returns
+        -------
+        model : hasher or pipeline
+            The same model, fitted. Under cosine or with standardised columns, it is instead a new
+            pipeline that scales the rows and ends in a fitted copy of the model. So always use the
+            returned one.
         """
         return fit_behind(self.preparation, model, self.train.features, self.train.labels)
 
     def score(self, model: Any, *, distance: str = "hamming", **options: Any) -> Scores:
-        """Encode the queries and the database with a fitted model, and `evaluate` the result."""
+        """Encode the queries and the database with a fitted model, and score the ranking.
+
+        Parameters
+        ----------
+        model : fitted hasher or pipeline
+            As `fit` returns it.
+        distance : {"hamming", "asymmetric", "spherical", "euclidean", "cosine"}, default "hamming"
+            What ranks the items. The first three are as for `HammingIndex.search`. The last two
+            compare the model's real values, before they become bits.
+        **options
+            ``recall``, ``k`` and ``radius``, as for `Split.evaluate`.
+
+        Returns
+        -------
+        scores : Scores
+            The metrics, with this split's protocol.
+        """
         ranking = ranking_of(distance)
         queries = ranking.of_queries(model, self.queries.features)
         items = ranking.of_items(model, self.database.features)
@@ -107,14 +137,34 @@ class Split:
     def score_exact(
         self, transform: Callable[[np.ndarray], Any] | None = None, *, recall: bool = True
     ) -> Scores:
-        """Score exact search on the features, or on what the function `transform` makes of them."""
+        """Score exact search on the features, without any hashing.
+
+        Parameters
+        ----------
+        transform : callable, optional
+            A function from features of shape (n, n_features) to other vectors of shape (n, d). If
+            it is given, those vectors are ranked by Euclidean distance instead.
+        recall : bool, default True
+            Whether to measure ``neighbor_recall``.
+
+        Returns
+        -------
+        scores : Scores
+            The metrics, with this split's protocol.
+        """
         if transform is None:
             return self.evaluate(*self._measured(), distance=self.metric, recall=recall)
         sides = transform(self.queries.features), transform(self.database.features)
         return self.evaluate(*sides, distance="euclidean", recall=recall)
 
     def score_chance(self) -> Scores:
-        """Score a random ranking. It is that of one code for all items, as ties count evenly."""
+        """Score a random ranking.
+
+        Returns
+        -------
+        scores : Scores
+            The expected metrics when the database comes in random order.
+        """
         codes = (np.zeros((len(side), 1), np.uint8) for side in (self.queries, self.database))
         scores = self.evaluate(*codes, recall=False)
         return replace(scores, ranking="random", radius=None, n_distinct=None)
@@ -123,7 +173,28 @@ class Split:
         self, query_codes: np.ndarray, codes: np.ndarray, *, distance: str | Ranking = "hamming",
         recall: bool = True, k: int | None = None, radius: int = 2,
     ) -> Scores:  # fmt: skip
-        """Score packed codes. ``recall=False`` spares the exact search behind neighbour recall."""
+        """Score codes that you have made for this split's queries and database.
+
+        Parameters
+        ----------
+        query_codes : uint8 array of shape (n_queries, n_bytes)
+            The queries' packed codes, or for the asymmetric distance their real values.
+        codes : uint8 array of shape (n, n_bytes)
+            The database's packed codes.
+        distance : str, default "hamming"
+            As for `score`. With "euclidean" or "cosine", both sides are real vectors.
+        recall : bool, default True
+            Whether to measure ``neighbor_recall``, which needs an exact search of the features.
+        k : int, optional
+            How many results the scores at k look at; by default the split's ``k``.
+        radius : int, default 2
+            The Hamming distance for the scores within a radius.
+
+        Returns
+        -------
+        scores : Scores
+            The metrics, with this split's protocol.
+        """
         score, k = ranking_of(distance).score, self.k if k is None else k
         scores = score(query_codes, codes, self._truth(recall), k, radius)
         return replace(scores, setting=self.protocol_record)
@@ -135,11 +206,27 @@ class Split:
 
     @property
     def neighbors(self) -> np.ndarray:
-        """Each query's 10 true neighbours, of shape (n_queries, 10); fewer in a tiny database."""
+        """The database rows of each query's 10 true neighbours, of shape (n_queries, 10).
+
+        There are fewer if ``k`` is below 10, as in a tiny database.
+        """
         return self._nearest[:, : self.protocol_record.n_neighbors]
 
     def is_relevant(self, query: int, rows: np.ndarray) -> np.ndarray:
-        """Tell for each of the database's `rows` whether it is relevant to one query."""
+        """Tell which of some database items are right answers to one query.
+
+        Parameters
+        ----------
+        query : int
+            The query's number, from 0.
+        rows : int array of shape (m,)
+            Row numbers in the database.
+
+        Returns
+        -------
+        relevant : bool array of shape (m,)
+            True for each relevant row.
+        """
         return np.isin(rows, self._truth(False).rows_for(query))
 
     @property

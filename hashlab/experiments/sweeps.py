@@ -42,34 +42,39 @@ def sweep(
 ) -> pd.DataFrame:
     """Fit and score methods over a grid of parameters and several seeds.
 
-    Cells share their common stages, and finished ones are kept on disk, so the same call resumes
-    after an interruption. A cell that fails leaves its message in the column ``error``.
+    One method with one setting and one seed is a cell. Cells share stages such as k-means and PCA.
+    Finished cells are kept on disk, so the same call resumes after an interruption. A cell that
+    fails leaves its message in the column ``error``.
 
     Parameters
     ----------
-    data : Dataset, the name of one, or Split
+    data : Dataset, str or Split
+        The items, the name of a data set, or a finished split.
     methods : list or dict
-        Names (see `make_model`), or unfitted models of your own. A dict gives each its label. The
-        references are "exact" (search on the features), "sign" (one bit a feature), "classifier",
-        and faiss's "PQ", "OPQ" and "RaBitQ" in ``n_bits`` an item.
+        Names (see `make_model`), or unfitted models of your own. The keys of a dict are the labels
+        in the table. Some names give reference rows, which are not hashers: "exact" (search on the
+        features), "sign" (one bit for each feature), "classifier" (the predicted class), and
+        faiss's quantisers "PQ", "OPQ" and "RaBitQ", which store an item in ``n_bits``.
     seeds : int or list of int, default 3
-        How many, or which. A seed is the models' ``random_state``. It also draws the split,
-        unless `data` is one.
+        The number of seeds, or the seeds themselves. A seed is the models' ``random_state``. It
+        also draws the split, unless ``data`` is a `Split`.
     split : str, optional
         The name of a protocol, such as "standard" or "cifar10-1"; see `split`.
     n_queries, n_train, relevance, metric, standardize, k : optional
-        The protocol, as for `split`. A `Split` has its own.
-    distance : {"hamming", "asymmetric", "spherical", "euclidean", "cosine"}
-        What ranks the items. The asymmetric distance sets a query's real values, before they
-        become bits, against the items' bits. The last two take real values on both sides.
+        Passed to `split`. They are refused if ``data`` is a `Split`.
+    distance : {"hamming", "asymmetric", "spherical", "euclidean", "cosine"}, default "hamming"
+        What ranks the items, as for `Split.score`.
     shortlist : int, optional
-        Also measure each row as an `Index` searches, by asymmetric distance. ``code_recall`` is
-        the recall@10 from codes alone, ``reranked_recall`` that after re-ranking this many by the
-        features, and ``model_bytes`` the size of the fitted model.
+        Also measure how each method would do in an `Index` that re-ranks this many results. That
+        adds three columns. ``code_recall`` is the recall@10 by asymmetric distance alone,
+        ``reranked_recall`` is the recall@10 after the shortlist is sorted by the features, and
+        ``model_bytes`` is the size of the fitted model.
     per_seed : bool, default False
         Return a row for each seed, without averaging.
     cache : bool or folder, default True
+        Whether to keep and reuse finished cells, or the folder in which to keep them.
     progress : bool, default True
+        Show a progress bar on stderr.
     scheduler : address or dask.distributed.Client, optional
         Spread the cells over this cluster's workers.
     **grid
@@ -79,9 +84,10 @@ def sweep(
     Returns
     -------
     table : DataFrame
-        A row for each method and setting: the mean of each metric of `Scores`, its standard
-        deviation as ``<metric>_std``, bytes an item, timings, ``error`` and ``protocol``.
-        ``supervised`` tells whether it saw labels, and ``k`` is the cut-off of the scores at k.
+        A row for each method and setting. Each metric of `Scores` has its mean over the seeds, and
+        its standard deviation as ``<metric>_std``. ``bytes`` is the size of one item's code, and
+        ``fit_seconds`` and ``encode_seconds`` are timings. ``supervised`` tells whether the method
+        saw labels, ``k`` is the cut-off of the scores at k, and ``protocol`` describes the split.
         ``pandas.DataFrame(row.by_query)`` has the scores of each query under each seed.
 
     Examples

@@ -48,42 +48,51 @@ def build_index(
 ) -> Index:
     """Index a collection and save it. Run again, it encodes only new or changed items.
 
-    An update remembers every choice and keeps the saved model, so codes stay comparable. The model
-    is fitted anew if a setting changes, if no item is left of the old ones, or if it was fitted to
-    under 1,000 items and there are now ten times as many. An update that looks like a mistake, as
-    it would drop most of the items for example, raises and leaves the index as it was.
+    An update keeps the saved model, so codes stay comparable. It also remembers the earlier
+    arguments, so the defaults below hold only for a new index. The model is fitted anew if a
+    setting changes, if none of the old items is left, or if it was fitted to under 1,000 items and
+    there are now ten times as many. An update that looks like a mistake, such as one that would
+    drop most of the items, raises an error and leaves the index as it was.
 
     Parameters
     ----------
-    data : Dataset, DataFrame, array of shape (n, n_features), or what `read` takes
-    path : path
+    data : Dataset, DataFrame, array of shape (n, n_features), path or name
+        The items. A path or a data set's name is opened as by `read`.
+    path : str or Path
+        The index's file, which is created or updated.
     method : name or unfitted model, default "AtlasHash-neighbors"
+        The hasher; see `make_model`. Passing a model always causes a new fit.
     n_bits : int, optional
-        By default 384 for the default method, whose shortlists are then short, and 128 for others.
+        The code length. By default 384 for "AtlasHash-neighbors", as long codes let a search
+        re-rank fewer items, and 128 for other names. A model that you pass keeps its own.
     descriptor : str, optional
+        How pictures become features, as for `read`.
     metric : {"euclidean", "cosine"}, optional
+        The distance between features; by default the data's own, or else Euclidean.
     standardize : bool, default False
-        Measure each column in its own standard deviations. Queries stay in the data's units.
+        Bring each column to mean 0 and standard deviation 1. Queries stay in the data's units.
     keep_features : bool, default True
-        Store the descriptors, so that a search can rank by their exact distances.
+        Store the features, so that a search can re-rank by their exact distances.
     seed : int, default 0
+        Seeds the fit.
     refit : bool, default False
         Fit the model anew. This also rebuilds a damaged index.
     add : bool, default False
-        Keep the items that `data` does not have; see `Index.add`.
+        Add ``data`` to the index's items, and drop none of them; see `Index.add`.
     replace : bool, default False
-        Keep only the items of `data`, whatever that drops.
+        Keep only the items of ``data``, however many others that drops.
     scheduler : address or dask.distributed.Client, optional
         Encode on this cluster.
     announce : callable, optional
-        Told in a few lines what was read and done, and the recall.
+        Called with a few lines of text: what was read, what was done, and the measured recall.
     **choices
-        ``label``, ``id``, ``features``, ``ignore``, ``header`` and ``decimal``, as for `read`.
-        An empty text takes a remembered one back.
+        ``label``, ``id``, ``features``, ``ignore``, ``header`` and ``decimal``, as for `read`. An
+        empty string makes the index forget an earlier choice of columns.
 
     Returns
     -------
     index : Index
+        The saved index, opened from its file.
     """
     check_choice("metric", metric or METRICS[0], METRICS)
     if add and replace:

@@ -62,7 +62,10 @@ class Contents:
         return value.whole() if isinstance(value, Mapped) else value
 
     def features_for(self, rows: np.ndarray) -> np.ndarray:
-        """Return `features` for reading these rows only, which spares checking the others."""
+        """Return the whole ``features`` array, with only ``rows`` checked for damage.
+
+        Read no other rows from it. This spares checking all of a large, memory-mapped array.
+        """
         stored = vars(self)["features"]
         return stored.checked_at(rows) if isinstance(stored, Mapped) else stored
 
@@ -124,7 +127,7 @@ class Contents:
         )  # fmt: skip
 
     def summary(self, name: str) -> str:
-        """Say in one line what the index in the file `name` holds."""
+        """Say in one line what the index holds, and call it ``name``."""
         kept = "standardised, " * bool(self.scaler) + "not " * (not self.has_features) + "stored"
         source = f" from {Path(self.source).name}" if self.source else ""
         labels = "no labels" if vars(self)["labels"] is None else "labels"
@@ -135,7 +138,7 @@ class Contents:
         )
 
     def describe_rows(self, rows: np.ndarray | slice) -> dict[str, Any]:
-        """Return the columns "id" and, if there are labels, "label" for some rows."""
+        """Return a dict with the "id" and, if there are labels, the "label" of some rows."""
         labels = {} if self.labels is None else {"label": self.labels[rows]}
         return {"id": self.ids[rows]} | labels
 

@@ -26,7 +26,9 @@ def export(
     Parameters
     ----------
     index : Index
-    path : path
+        The index whose codes and ids are written.
+    path : str or Path
+        The file to write.
     format : {"npz", "npy", "faiss", "pgvector", "csv", "parquet"}, optional
         By default the path's ending tells. "npy" and "faiss" hold only codes, so the ids go into
         a second file, ``<path>.ids.csv``.

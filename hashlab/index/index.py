@@ -25,28 +25,40 @@ class Index(Contents):
     Attributes
     ----------
     model : fitted hasher or pipeline
+        The model that encodes items and queries.
     method : str
+        The model's name.
     n_bits : int
+        The code length.
     codes : uint8 array of shape (n, n_bytes)
+        The items' packed codes.
     ids : array of shape (n,)
+        The items' names, or their row numbers if they have none.
     labels : array of shape (n,) or None
+        The items' labels. Several labels of one item are joined by commas.
     features : array of shape (n, n_features) or None
-        The descriptors in the data's own units, if they were kept.
+        The items' features (for pictures, their descriptors) in the data's own units, if they were
+        kept.
     descriptor : str or None
+        How pictures become features; None for an index of vectors.
     metric : {"euclidean", "cosine"}
+        The distance between features.
     folder : str or None
-        Where the pictures were, for showing them.
+        The folder from which pictures are read, to show them and to find duplicates.
     digests : uint64 array of shape (n,)
-        Of each item's content, by which an update knows what has changed.
+        A checksum of each item's content, by which an update knows what has changed.
     n_fitted : int
         How many items there were when the model was fitted.
     feature_names : list of str
         A table's column titles, by which the columns of a query are matched.
     shortlist : int or None
-        How many codes a search for ten items re-ranks; None if it scans the descriptors.
-    recall, code_recall : float or None
-        The measured share of the ten true neighbours that a search finds: with the descriptors,
-        and from the codes alone.
+        How many of the nearest codes a search for ten items re-ranks by their features. It is None
+        if a search scans all features instead, or if none are stored.
+    recall : float or None
+        The measured share of the ten true neighbours that a default search finds. It is None if no
+        features are stored.
+    code_recall : float or None
+        That share when the codes alone give the order.
     """
 
     def search(
@@ -61,23 +73,26 @@ class Index(Contents):
             A path is a picture, a folder of them, or a file of vectors. Titled columns are matched
             by their titles.
         k : int, default 10
-        id : optional
-            The id of a stored item, in place of `query`. The item itself is left out.
+            The number of results for each query.
+        id : str or int, optional
+            The id of a stored item, in place of ``query``. The item itself is left out.
         shortlist : int, optional
-            How many of the nearest codes are re-ranked by the stored descriptors. By default as
-            many as the index needs for a recall of 0.99. With 0, the codes alone give the order.
-        distance : {"asymmetric", "hamming"}
-            How codes are compared with a query; see `HammingIndex.search`. With the second, the
-            shortlist is 0 unless you give one. An item without a stored descriptor has only its
-            bits, so a search by its id is by Hamming distance.
+            How many of the nearest codes are re-ranked by the stored features. By default as many
+            as the index needs for a recall of 0.99. With 0, the codes alone give the order.
+        distance : {"asymmetric", "hamming"}, default "asymmetric"
+            How codes are compared with a query; see `HammingIndex.search`. With "hamming", the
+            shortlist is 0 unless you give one. If the index stores no features, a search by ``id``
+            is always by Hamming distance.
         scheduler : address or dask.distributed.Client, optional
             Scan the codes on this cluster.
 
         Returns
         -------
         results : DataFrame
-            The columns query, rank, id, label (if any), hamming and row. Results that are re-ranked
-            also have the column distance, and those in asymmetric order the column asymmetric.
+            A row for each result, with the columns ``query``, ``rank`` (from 1), ``id``, ``label``
+            (if any), ``hamming`` (the bits that differ) and ``row`` (in the index). Re-ranked
+            results also have ``distance``, the exact one between the features. Results in
+            asymmetric order have ``asymmetric`` instead.
         """
         if (query is None) == (id is None):
             raise ValueError("Give either a query or the id of a stored item.")
@@ -113,20 +128,23 @@ class Index(Contents):
         return pd.DataFrame(table | {"row": rows}, copy=False)
 
     def add(self, data: Any, **choices: Any) -> Self:
-        """Add items, with the model as it is. `save` writes the changed index to its file.
+        """Add items, without fitting the model anew. `save` writes the changed index to its file.
 
-        An item replaces one with the same id. Rows without ids are numbered on. A call takes time
-        by the size of the whole index, so add in batches.
+        An item replaces one with the same id. Rows without ids get the next free numbers. The time
+        of a call grows with the size of the whole index, so add many items at once.
 
         Parameters
         ----------
-        data : what `search` takes as a query
+        data : path, Dataset, DataFrame, or array of shape (n_added, n_features)
+            The items, in any form that `search` takes as a query.
         **choices
-            As for `read`. By default, those that built the index.
+            ``label``, ``id`` and the other choices of `read`. By default, those that built the
+            index.
 
         Returns
         -------
-        self
+        self : Index
+            The same index.
         """
         refuse_idle_choices(data, choices)
         data = like_the_items(self, data, Choices(**choices), are_queries=False)
@@ -139,11 +157,12 @@ class Index(Contents):
         Parameters
         ----------
         ids : an id, or a list of them
-            If one is unknown, nothing is removed.
+            The items to remove. If an id is unknown, an error is raised and nothing is removed.
 
         Returns
         -------
-        self
+        self : Index
+            The same index.
         """
         ids = np.array([ids] if np.isscalar(ids) else list(ids))
         if (unknown := ~are_among(ids, self.ids)).any():
@@ -168,15 +187,17 @@ class Index(Contents):
         Parameters
         ----------
         tolerance : float, optional
-            The largest `distance`. For vectors the default is 0.03, and less under 32 features.
-            Pictures must pass their own check whatever it is, so it can only drop some of them.
+            The largest ``distance`` at which two items match, from 0 to 1. For vectors the default
+            is 0.03, and less if there are under 32 features. Pictures must pass a check of their
+            own in any case, so a tolerance can only drop matches among them.
 
         Returns
         -------
         groups : DataFrame
-            The columns group (from 1, largest first), id, label (if any), match, distance and row,
-            and for pictures width, height and bytes. `match` says how an item differs from the
-            first, and `distance` by what share its values do.
+            A row for each member, with the columns ``group`` (from 1, largest first), ``id``,
+            ``label`` (if any), ``match``, ``distance`` and ``row``. Pictures also have ``width``,
+            ``height`` and ``bytes``. ``match`` says in words how an item differs from the first of
+            its group, and ``distance`` by what share their values differ.
         """
         from .duplicates import duplicate_table  # a search need not wait for its imports
 
@@ -193,7 +214,20 @@ class Index(Contents):
         return int(rows[0])
 
     def queries_from(self, query: Any, choices: Choices | None = None) -> Dataset:
-        """Return queries with features like the items': pictures get the index's descriptor."""
+        """Read queries and give them features like the items'. Pictures get the index's descriptor.
+
+        Parameters
+        ----------
+        query : path, Dataset, DataFrame or array
+            As for `search`.
+        choices : Choices, optional
+            How to read a file. The commands pass their flags here.
+
+        Returns
+        -------
+        queries : Dataset
+            Ready for `search` and `contact_sheet`.
+        """
         data = like_the_items(self, query, choices or Choices(), are_queries=True)
         if not data.features.shape[1]:
             data, _ = described(data, self.describer)

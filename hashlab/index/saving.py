@@ -30,12 +30,15 @@ def save(thing: Any, path: str | Path) -> Path:
     Parameters
     ----------
     thing : model or index
-    path : path
-        The usual ending is ".hashlab". In an empty folder, the file "index.hashlab" is made.
+        What to save. A hasher of your own must first be made known by `register`.
+    path : str or Path
+        The file to write, usually with the ending ".hashlab". If it names an empty folder, the file
+        "index.hashlab" is made there.
 
     Returns
     -------
     path : Path
+        The file that was written.
     """
     path = target_of(path)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -68,17 +71,20 @@ def write(thing: Any, file: IO[bytes], path: Path | None = None) -> None:
 
 
 def load(path: str | Path) -> Any:
-    """Load what `save` or ``hashlab index`` wrote. Large arrays are memory-mapped.
+    """Load what `save` or ``hashlab index`` wrote.
 
-    Those are checked as they are used, so damage to them raises then, before any wrong answer.
+    Large arrays are memory-mapped, and checked only as they are used. So damage to one raises an
+    error at that time, before it can change an answer.
 
     Parameters
     ----------
-    path : path
+    path : str or Path
+        The file, or a folder that holds "index.hashlab".
 
     Returns
     -------
     thing : hasher, pipeline, HammingIndex or Index
+        What was saved.
     """
     return _load(path, True)
 

@@ -43,8 +43,8 @@ class IMH(AnchorHasher):
         below ``n_base``, and "pca" also needs at least as many features.
     n_base : int or None, default None
         The number m of base points, at most 10,000. None means 400, or half of the rows if that is
-        fewer. For the five embeddings above it is raised to ``2 * n_bits``, as far as there are
-        rows.
+        fewer. For the five embeddings above, None means at least ``2 * n_bits``, or all rows if
+        there are fewer.
     n_neighbors : int, default 5
         The number k of base points that place an item.
     embedding : str or transformer, default "tsne"

@@ -39,23 +39,27 @@ def evaluate(
     Parameters
     ----------
     query_codes : uint8 array of shape (n_queries, n_bytes)
+        The queries' packed codes.
     codes : uint8 array of shape (n, n_bytes)
-        Packed codes.
-    query_labels, labels : optional
-        An item is relevant if it shares a label with the query. Give one label an item, a set of
-        labels an item, or a matrix of 0 and 1 with a column for each class.
+        The database's packed codes.
+    query_labels, labels : arrays of length n_queries and n, optional
+        An item is relevant if it shares a label with the query. Give one label for each item, a set
+        of labels for each, or a matrix of 0 and 1 with a column for each class.
     neighbors : int array of shape (n_queries, n_neighbors), optional
         Each query's true neighbours, as from `nearest_neighbors`. They give ``neighbor_recall``,
         and without labels they are the relevant items.
     k : int, default 1000
-        The list length for the scores at k; at most the database's size is used.
+        How many results the scores at k look at. It is limited to the database's size.
     radius : int, default 2
-    distance : {"hamming", "asymmetric", "spherical"}
-        As for `HammingIndex.search`. For the second, `query_codes` are real values from `project`.
+        The Hamming distance for the scores within a radius.
+    distance : {"hamming", "asymmetric", "spherical"}, default "hamming"
+        As for `HammingIndex.search`. For "asymmetric", ``query_codes`` are real values of shape
+        (n_queries, n_bits), from `project`.
 
     Returns
     -------
     scores : Scores
+        The metrics, such as ``scores.map``.
     """
     check_choice("distance", distance, DISTANCES)
     query_codes, codes = np.atleast_1d(query_codes), check_codes(codes, "codes")
@@ -80,14 +84,18 @@ def evaluate_exact(
     Parameters
     ----------
     queries : array of shape (n_queries, n_features)
+        The queries' features.
     X : array of shape (n, n_features)
+        The database's features.
     query_labels, labels, neighbors, k
         As for `evaluate`.
-    metric : {"euclidean", "cosine"}
+    metric : {"euclidean", "cosine"}, default "euclidean"
+        The distance that ranks the items.
 
     Returns
     -------
     scores : Scores
+        The metrics, except those within a radius.
     """
     truth = Relevance(np.shape(queries)[0], np.shape(X)[0], query_labels, labels, neighbors)
     return score_vectors(queries, X, truth, k, metric=metric)

@@ -25,14 +25,18 @@ def nearest_neighbors(
     Parameters
     ----------
     queries : array of shape (n_queries, n_features)
+        The queries' features.
     X : array of shape (n, n_features)
+        The features to search among.
     k : int, default 10
-    metric : {"euclidean", "cosine"}
+        The number of neighbours, at most n.
+    metric : {"euclidean", "cosine"}, default "euclidean"
+        The distance between features.
 
     Returns
     -------
     rows : int64 array of shape (n_queries, k)
-        Nearest first, and ties in the order of the rows.
+        Row numbers in X, nearest first. Ties are ordered by row number.
     """
     queries, X = check_vectors(queries, X, metric)
     k = check_integer("k", k, 1, len(X))

@@ -15,26 +15,33 @@ METRICS = ("map", "map_at_k", "precision_at_k", *_LOOKUP_METRICS, "neighbor_reca
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """Retrieval quality. Every score is a share in [0, 1], averaged over the queries.
+    """The quality of a ranking, as `evaluate` and `Split.score` return it.
 
-    Scores are expected values over all orders of tied items, so they do not depend on the order of
-    the database. A query with no relevant item in the database is left out of those that judge
-    relevance.
+    Every score is a share from 0 to 1, averaged over the queries. It is the expected value over all
+    orders of tied items, so it does not depend on the order of the database. A query with no
+    relevant item in the database is left out of the scores that depend on relevance.
 
     Attributes
     ----------
-    counts, relevant : arrays of shape (n_queries, n_groups)
-        All items and the relevant ones, in groups from near to far. Under Hamming distance, group
+    counts : array of shape (n_queries, n_groups)
+        How many items each query has in each group, from near to far. Under Hamming distance, group
         d holds the items at distance d.
+    relevant : array of shape (n_queries, n_groups)
+        How many of those items are relevant.
     k : int
-    ranking, relevance : str
-        What ordered the items, and what counted as relevant.
+        How many results the scores at k look at.
+    ranking : str
+        What ordered the items.
+    relevance : str
+        What counted as relevant.
     neighbor_recall : float or None
         The share of the true neighbours found among the first k, if they were given.
     radius : int or None
-        The scores within a radius exist only for a ranking by Hamming distance.
+        The Hamming distance for the scores within a radius. It is None for other distances, which
+        have no such scores.
     n_distinct : int or None
-        Different codes in the database. Few means that the codes have collapsed.
+        The number of different codes in the database. A low number means that many items share a
+        code.
     setting : Protocol or None
         The protocol of the `Split`, if one gave the scores.
     """
@@ -76,16 +83,17 @@ class Scores:
 
     @property
     def map_at_k(self) -> float:
-        """mAP of the first k, divided by the hits found there, as in deep-hashing papers.
+        """mAP over the first k results, as deep-hashing papers define it.
 
-        A query with no hit there scores 0. It ignores recall and runs far above `map`; never
-        compare the two.
+        A query's sum of precisions is divided by the number of relevant items among those k, and a
+        query with none scores 0. This ignores recall and runs far above `map`, so never compare the
+        two.
         """
         return float(np.nanmean(self.by_query["map_at_k"]))
 
     @property
     def truncated_map(self) -> float:
-        """mAP of the first k, divided by all relevant items in the database."""
+        """Like `map_at_k`, but divided by the number of relevant items in the whole database."""
         counts, relevant = self._judged
         return float((precision_sums(counts, relevant, self.k) / relevant.sum(axis=1)).mean())
 
@@ -96,7 +104,7 @@ class Scores:
 
     @property
     def radius_precision(self) -> float:
-        """Precision within the radius. An empty lookup scores 0."""
+        """The relevant share of the items within the radius. A query that finds none scores 0."""
         found, hits = (self._in_radius(histogram) for histogram in self._judged)
         return float((hits / np.maximum(found, 1)).mean())
 
@@ -118,9 +126,19 @@ class Scores:
         return float((self._in_radius(self.counts) == 0).mean())
 
     def precision_recall_curve(self, n_points: int = 50) -> tuple[np.ndarray, np.ndarray]:
-        """Return mean precision and recall, each of shape (at most n_points,), as the list grows.
+        """Return mean precision and recall as the list of results grows.
 
-        Each point is one length of the result list, from 1 item to the whole database.
+        Parameters
+        ----------
+        n_points : int, default 50
+            The most points. Each is one length of the list, from 1 item to the whole database.
+
+        Returns
+        -------
+        precision : array of shape (n_lengths,)
+            The mean precision at each length.
+        recall : array of shape (n_lengths,)
+            The mean recall at each length.
         """
         counts, relevant = self._judged
         size = counts[0].sum()

@@ -47,17 +47,19 @@ def project_2d(
     Parameters
     ----------
     vectors : array of shape (n, d)
-        A few thousand rows at most.
+        The vectors to map, a few thousand at most.
     start : array of shape (n, 2), optional
-        Another map of the same items. Starting from it keeps the two alike.
+        The points of another map of the same items. Starting from them keeps the two maps alike.
     seed : int, default 0
+        Seeds t-SNE.
     cache : bool, default False
-        Keep the map on disk, by the content of the vectors, if the store can be written.
+        Keep the map on disk, and reuse it for the same vectors, start and seed.
 
     Returns
     -------
     map : Map
-        Its ``points`` have shape (n, 2).
+        ``map.points``, of shape (n, 2), has the vectors' places. ``map.place(others)`` puts further
+        vectors of shape (m, d) on the same map, and returns shape (m, 2).
     """
     vectors = np.asarray(vectors)
     sample, _, mean, scale = training_rows(vectors, np.arange(len(vectors)), True)

@@ -20,10 +20,17 @@ def cuts(points: np.ndarray, normals: np.ndarray, corners: np.ndarray | None = N
     Parameters
     ----------
     points : array of shape (n, 2)
+        The points in the plane.
     normals : array of shape (2, 2)
-        A column for each bit, which is 1 where a point's product with it is positive.
+        A column for each bit. The bit is 1 where a point's dot product with that column is
+        positive.
     corners : array of shape (4, 2), optional
-        The places that the codes stand for, in order around their square.
+        The four places that the codes stand for, in order around their square, to draw them too.
+
+    Returns
+    -------
+    figure : plotly Figure
+        The points, and each bit's line.
     """
 
     def trace(places: np.ndarray, **look: Any) -> Spec:
@@ -52,7 +59,20 @@ def cuts(points: np.ndarray, normals: np.ndarray, corners: np.ndarray | None = N
 
 @figure
 def posteriors(log_posteriors: np.ndarray, alpha: float) -> Spec:
-    """Draw one item's posteriors, given as logarithms of shape (N,), before and after the power."""
+    """Draw one item's posteriors under Gemb's mixture, before and after the power.
+
+    Parameters
+    ----------
+    log_posteriors : array of shape (n_gaussians,)
+        One row of `Gemb.predict_log_proba`.
+    alpha : float
+        The power to which the posteriors are raised.
+
+    Returns
+    -------
+    figure : plotly Figure
+        Two bars for each Gaussian.
+    """
     gaussians = np.arange(1, len(log_posteriors) + 1)
     traces = [
         _bar(gaussians, np.exp(alpha * log_posteriors), f"After the power {alpha:g}", ORANGE),
@@ -63,7 +83,20 @@ def posteriors(log_posteriors: np.ndarray, alpha: float) -> Spec:
 
 @figure
 def posterior_histogram(log_posteriors: np.ndarray, alpha: float) -> Spec:
-    """Draw how posteriors, as logarithms of shape (n, N), spread before and after the power."""
+    """Draw how many items' posteriors under Gemb's mixture spread, before and after the power.
+
+    Parameters
+    ----------
+    log_posteriors : array of shape (n, n_gaussians)
+        From `Gemb.predict_log_proba`.
+    alpha : float
+        The power to which the posteriors are raised.
+
+    Returns
+    -------
+    figure : plotly Figure
+        Two histograms, with a logarithmic y axis.
+    """
     edges, traces = np.linspace(0, 1, 21), []
     stages = ("Posteriors", 1, BLUE), (f"After the power {alpha:g}", alpha, ORANGE)
     for name, power, color in stages:
@@ -75,7 +108,18 @@ def posterior_histogram(log_posteriors: np.ndarray, alpha: float) -> Spec:
 
 @figure
 def bit_balance(bits: np.ndarray) -> Spec:
-    """Draw the share of ones in each column of `bits`, of shape (n, n_bits). Half is best."""
+    """Draw the share of the items in which each bit is 1. Half is best.
+
+    Parameters
+    ----------
+    bits : array of shape (n, n_bits)
+        Unpacked bits of 0 and 1, as from `Hasher.transform`.
+
+    Returns
+    -------
+    figure : plotly Figure
+        A bar for each bit.
+    """
     half = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 0.5, "y1": 0.5}
     half["line"] = {"dash": "dot", "color": GREY}
     trace = _bar(np.arange(1, bits.shape[1] + 1), bits.mean(axis=0), "Share of ones", BLUE)
@@ -85,7 +129,18 @@ def bit_balance(bits: np.ndarray) -> Spec:
 
 @figure
 def bit_correlation(bits: np.ndarray) -> Spec:
-    """Draw the correlations between the columns of `bits`, of shape (n, n_bits)."""
+    """Draw the correlation between each pair of bits.
+
+    Parameters
+    ----------
+    bits : array of shape (n, n_bits)
+        Unpacked bits of 0 and 1, as from `Hasher.transform`.
+
+    Returns
+    -------
+    figure : plotly Figure
+        A heat map of n_bits by n_bits.
+    """
     centred = bits - bits.mean(axis=0)
     centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-12)
     scale = [[0, ORANGE], [0.5, "#F2F2F2"], [1, BLUE]]
@@ -98,7 +153,18 @@ def bit_correlation(bits: np.ndarray) -> Spec:
 
 @figure
 def distance_histogram(scores: Scores) -> Spec:
-    """Draw the Hamming distances from the queries to relevant items, and to the others."""
+    """Draw the Hamming distances from the queries to relevant items, and to the others.
+
+    Parameters
+    ----------
+    scores : Scores
+        The scores of a ranking by Hamming distance.
+
+    Returns
+    -------
+    figure : plotly Figure
+        Two histograms, each of which sums to 1.
+    """
     relevant = scores.relevant.sum(axis=0)
     groups = (("Relevant", relevant, BLUE), ("Other", scores.counts.sum(axis=0) - relevant, ORANGE))
     traces = [

@@ -25,14 +25,22 @@ def scatter_map(
     Parameters
     ----------
     points : array of shape (n, 2)
-        They form the first trace, in this order.
+        The items' places, such as the ``points`` from `project_2d`.
     labels : array of shape (n,) or (n, n_classes), optional
+        The items' classes. Without them, all points are grey.
     marks : dict of arrays of shape (m, 2), optional
-        Places to ring in each method's colour and symbol, such as its results.
+        For each method's name, some places to mark in its colour and symbol, such as its results.
     query : array of shape (2,), optional
+        A place to mark with a star.
     base : array of shape (m, 2), optional
         Base points, drawn as crosses.
     title : str, optional
+        The text above the map.
+
+    Returns
+    -------
+    figure : plotly Figure
+        Its first trace holds the points, in their order.
     """
 
     def trace(places: np.ndarray, marker: Spec, name: str, role: str) -> Spec:

@@ -86,20 +86,27 @@ def curves(
     table: pd.DataFrame, x: str = "n_bits", y: str = "map", *, mark: float | None = None,
     ticks: Any = None, chance: float | None = None,
 ) -> Spec:  # fmt: skip
-    """Draw one line a method, with its spread over the seeds.
+    """Draw a metric against a parameter, as one line for each method.
 
     Parameters
     ----------
     table : DataFrame
-        From `sweep`. A method without the parameter `x` is drawn as a level, dotted line.
-    x, y : str
-        A numeric parameter and a metric.
+        From `sweep`. A method without the parameter ``x`` is drawn as a level, dotted line.
+    x : str, default "n_bits"
+        The column of a numeric parameter.
+    y : str, default "map"
+        The column of a metric.
     mark : float, optional
-        A value of `x` to point out.
+        A value of ``x`` to point out with a grey band.
     ticks : list of numbers, optional
         The values on the x axis, by default those in the table.
     chance : float, optional
-        The score of a random ranking, from `Split.score_chance`, to draw as a named line.
+        The score of a random ranking, such as ``split.score_chance().map``, to draw as a line.
+
+    Returns
+    -------
+    figure : plotly Figure
+        Its error bars are the standard deviations over the seeds.
     """
     if x not in table:
         raise ValueError(f"The table has no column {x!r}; it has {', '.join(table.columns)}.")
@@ -138,9 +145,21 @@ def curves(
 
 @figure
 def bars(table: pd.DataFrame, y: str = "map", *, chance: float | None = None) -> Spec:
-    """Draw the column `y` of a table from `sweep` as one bar a row, with its spread.
+    """Draw a metric as one bar for each method and setting.
 
-    `chance` is as for `curves`.
+    Parameters
+    ----------
+    table : DataFrame
+        From `sweep`.
+    y : str, default "map"
+        The column of the metric.
+    chance : float, optional
+        The score of a random ranking, to draw as a line.
+
+    Returns
+    -------
+    figure : plotly Figure
+        Its error bars are the standard deviations over the seeds.
     """
     traces, labels = [], []
     for name, style, rows in _series(table, y):
@@ -165,9 +184,20 @@ def bars(table: pd.DataFrame, y: str = "map", *, chance: float | None = None) ->
 
 @figure
 def precision_recall(table: pd.DataFrame, *, chance: float | None = None) -> Spec:
-    """Draw the precision-recall curve of each row of a table from `sweep`.
+    """Draw the precision-recall curve of each method and setting.
 
-    `chance` is the precision of a random ranking: the share of the items that are relevant.
+    Parameters
+    ----------
+    table : DataFrame
+        From `sweep`.
+    chance : float, optional
+        The precision of a random ranking, to draw as a line. That is the share of the items that
+        are relevant.
+
+    Returns
+    -------
+    figure : plotly Figure
+        A curve for each row of the table.
     """
     traces = [
         style
@@ -183,7 +213,20 @@ def precision_recall(table: pd.DataFrame, *, chance: float | None = None) -> Spe
 
 @figure
 def frontier(table: pd.DataFrame, along: str = "balance") -> Spec:
-    """Draw mAP against neighbour recall: as a line for a method swept `along` a parameter."""
+    """Draw mAP against neighbour recall, to show how methods trade one for the other.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From `sweep`.
+    along : str, default "balance"
+        A parameter that the sweep varied.
+
+    Returns
+    -------
+    figure : plotly Figure
+        A line for each method that has several values of that parameter, and points for the others.
+    """
     traces = []
     for name, style, rows in _series(table, along, "map"):
         swept = along in rows and rows[along].notna().sum() > 1

@@ -22,17 +22,21 @@ def save(
     Parameters
     ----------
     figure : plotly Figure
-    path : path
-        Its ending gives the format. Only an earlier figure that hashlab wrote is replaced.
+        The figure to write. It is not changed.
+    path : str or Path
+        The file, whose ending gives the format. An existing file is replaced only if hashlab wrote
+        it.
     width, height : int, optional
-        In pixels of a 96th of an inch; by default, the height is the figure's own. A smaller size
-        makes the lettering larger in proportion. The height grows to hold the legend.
+        The size in pixels, at 96 to the inch. By default 760 wide, and as high as the figure
+        itself. A smaller size makes the lettering larger in proportion. The height grows to hold
+        the legend.
     protocol : bool, default True
-        Whether the protocol is printed below the plot. Pass False if your caption has it.
+        Print below the plot how the scores were measured. Pass False if your caption says that.
 
     Returns
     -------
     path : Path
+        The file that was written.
     """
     path = Path(path).expanduser()
     check_choice("The file's ending", ending := path.suffix.lower(), [".pdf", ".svg", ".png"])

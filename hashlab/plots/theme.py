@@ -78,7 +78,18 @@ def _style(method: str) -> tuple[int, int]:
 
 
 def color_of(method: str) -> str:
-    """Return the colour in which a method is drawn, as "#RRGGBB"."""
+    """Return the colour in which a method is drawn.
+
+    Parameters
+    ----------
+    method : str
+        The method's name as a table shows it, such as "ITQ".
+
+    Returns
+    -------
+    color : str
+        As "#RRGGBB". A figure takes another if an earlier method in it has the same.
+    """
     return CLASS_COLORS[_style(method)[0]]
 
 

@@ -18,12 +18,13 @@ def cite(methods: Any) -> str:
     Parameters
     ----------
     methods : name or model, or a list or dict of them
-        The references that `sweep` takes count too. A method without a paper, such as one of your
-        own, adds nothing.
+        The methods to cite, including any reference rows of `sweep`, such as "OPQ". A method
+        without a paper, such as one of your own, adds nothing.
 
     Returns
     -------
     bibtex : str
+        The entries, ready for a .bib file.
 
     Examples
     --------

@@ -106,23 +106,30 @@ def compare(
 
     Parameters
     ----------
-    data : Dataset, or what `read` takes
-        Without labels, each query's nearest 2 % count as relevant.
+    data : Dataset, path or name
+        The items. A path or a data set's name is opened by `read`. Without labels, the nearest 2 %
+        of the items count as relevant to a query.
     methods : list of names or models, optional
-        The references that `sweep` takes count too. "classifier" joins any supervised method. By
-        default six hashers, sign bits and, with faiss and 1,000 items or more, PQ and OPQ.
-    n_bits : list of int
+        As for `sweep`. By default six hashers, "sign" and, with faiss and 1,000 items or more, "PQ"
+        and "OPQ" (the last up to 384 features). Exact search is always added, and so is
+        "classifier" if a method is supervised.
+    n_bits : list of int, default (32, 64, 128)
+        The code lengths to try.
     metric : {"euclidean", "cosine"}, optional
+        The distance between features; by default the data's own, or else Euclidean.
     standardize : bool, default False
         Bring each column to mean 0 and deviation 1 first, as `build_index` can.
     max_items : int, default 20000
-        Larger data is sampled.
+        Of a larger collection, a random sample of this size is measured.
     **options
-        Passed to `sweep`, such as ``scheduler``, or ``seeds``: by default 3, or 1 past 5,000 items.
+        Passed to `sweep`, such as ``scheduler`` or ``seeds``. By default there are 3 seeds, or 1 if
+        there are over 5,000 items.
 
     Returns
     -------
     comparison : Comparison
+        It prints as a table with a recommendation, and holds both as ``table`` and
+        ``recommendation``. ``comparison.write_report(path)`` writes an HTML page.
     """
     if isinstance(data, Split):
         raise TypeError("compare draws its own splits. To score a Split, pass it to sweep.")

@@ -23,26 +23,28 @@ def reproduce(
     announce: Callable[[str], None] = lambda _: None,
     **options: Any,
 ) -> Path:
-    """Run the IMH and Gemb papers' experiments and today's methods; write report.html and CSVs.
+    """Run the experiments of the IMH and Gemb papers, and a comparison of recent methods.
 
     Parameters
     ----------
-    folder : path
-    scale : {"quick", "full", "large"}
+    folder : str or Path, default "hashlab-report"
+        Where "report.html" and a CSV file for each experiment are written.
+    scale : {"quick", "full", "large"}, default "full"
         "quick" needs no download. "full" uses MNIST, CIFAR-10 and siftsmall. "large" adds LabelMe,
         SIFT1M and GIST1M, and computes CNN features. The report names data that it lacks.
     paper : {"imh", "gemb", "modern"}, optional
-        Only this part. The last is the table of today's methods on CNN features.
+        Run only this part. "modern" compares recent methods on CNN features.
     seeds : int, optional
-        By default 1 at the quick scale, else 3.
+        The number of seeds. By default 1 at the quick scale, and 3 otherwise.
     announce : callable, optional
-        Told the title of each finished section.
+        Called with the title of each finished section.
     **options
         Passed to `sweep`.
 
     Returns
     -------
     report : Path
+        The path of the HTML page.
     """
     check_choice("scale", scale, ["quick", "full", "large"])
     check_choice("paper", paper, [None, *_PAPERS])

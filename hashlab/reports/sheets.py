@@ -20,16 +20,19 @@ _MAX_ROWS, _MAX_IN_A_ROW, _LONGEST = 200, 100, 360
 def contact_sheet(
     index: Index, results: pd.DataFrame, path: str | Path, queries: Dataset | None = None
 ) -> None:
-    """Write results as one self-contained HTML page, for up to 200 queries or groups.
+    """Write search results or duplicates as one self-contained HTML page.
 
-    Each shows up to 100 whole pictures, with their ranks, distances and names.
+    It shows up to 200 queries or groups. Each has up to 100 whole pictures, with their ranks,
+    distances and names.
 
     Parameters
     ----------
     index : Index
+        The index that gave the results.
     results : DataFrame
         From `Index.search` or `Index.duplicates`.
-    path : path
+    path : str or Path
+        The HTML file to write.
     queries : Dataset, optional
         From `Index.queries_from`, to show the queries' pictures too.
     """

@@ -25,18 +25,22 @@ def results_table(
 ) -> ResultsTable:
     """Set a sweep's results as a table of methods by code lengths, for a paper.
 
-    A cell is the mean and the standard deviation over the seeds, in per cent. Supervised methods
-    stand apart, and in each part the best of a column is bold. It gets a dagger if it beats every
-    other there under each seed, and by a paired t-test over the queries (two-sided, p < 0.05).
-    Rows without a code length, such as exact search, do not compete. The caption has the protocol.
+    A cell is the mean and the standard deviation over the seeds, in per cent. Supervised and
+    unsupervised methods form two parts, and in each part the best of a column is bold. It gets a
+    dagger if it beats every rival in its part under each seed, and also in a paired t-test over the
+    queries (two-sided, p < 0.05). Rows without a code length, such as exact search, do not compete.
+    The caption has the protocol.
 
     Parameters
     ----------
     results : DataFrame, or a dict of them
         From `sweep`. A dict's tables stand side by side, under their keys.
     score : str, default "map"
-        A column that holds a share. Leads are tested for "map", "map_at_k" and "precision_at_k".
+        The column to show: "map", "map_at_k", "map_by_class", "precision_at_k", "neighbor_recall",
+        "radius_precision", "radius_recall" or "radius_f1". Only "map", "map_at_k" and
+        "precision_at_k" are tested for a dagger.
     decimals : int, default 1
+        The number of decimals, from 0 to 6.
 
     Returns
     -------
