@@ -61,10 +61,12 @@ def read(
         How images become features; see `describe`. By default "pixels" for arrays, and
         "dinov2-small@154" for picture files. DINOv2's weights are downloaded once; if that fails,
         the default becomes "gist".
-    label, id : str, optional
-        The column or array with the labels, and the one with the ids. By default they are found by
-        their names. "none" says that there is none. Columns without a header are named "1", "2" and
-        so on. A second file is given as "labels.txt", or as "metadata.tsv:COLUMN".
+    label : str or Path, optional
+        The column or array with the labels. By default it is found by its name, and "none" says
+        that there is none. Columns without a header are named "1", "2" and so on. A second file is
+        given as "labels.txt", or as "metadata.tsv:COLUMN".
+    id : str or Path, optional
+        The column, array or second file with the ids, in the same forms as ``label``.
     features : str, optional
         The name of the array or of the column of lists that holds the features, or the names of
         several columns, separated by commas.

@@ -26,8 +26,10 @@ class Split:
 
     Parameters
     ----------
-    queries, database : Dataset
-        The items to search for, and the items to search among.
+    queries : Dataset
+        The items to search for.
+    database : Dataset
+        The items to search among.
     train : Dataset, optional
         The items that models are fitted to; by default the database. Any that has the same features
         as a query is left out.

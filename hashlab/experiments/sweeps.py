@@ -61,7 +61,7 @@ def sweep(
     split : str, optional
         The name of a protocol, such as "standard" or "cifar10-1"; see `split`.
     n_queries, n_train, relevance, metric, standardize, k : optional
-        Passed to `split`. They are refused if ``data`` is a `Split`.
+        Passed to `split`. It is refused if ``data`` is a `Split`.
     distance : {"hamming", "asymmetric", "spherical", "euclidean", "cosine"}, default "hamming"
         What ranks the items, as for `Split.score`.
     shortlist : int, optional

@@ -76,7 +76,6 @@ class Contents:
 
     @property
     def shortlist(self) -> int | None:
-        """How many codes a search for ten items re-ranks; None if it scans the descriptors."""
         return self.shortlists[0] if self.shortlists else None
 
     @property

@@ -33,9 +33,14 @@ class AGH(AnchorHasher):
         each side of zero.
     n_neighbors : int, default 2
         Base points for each item; at least 2, or the graph has no links.
-    n_base, base, center
-        The number of base points, how they are chosen, and how rows are scaled, as for `IMH`. There
-        must be more base points than eigenvectors.
+    n_base : int or None, default None
+        The number of base points, which must exceed that of the eigenvectors. None means 400, or
+        half of the rows if that is fewer, but at least two for each eigenvector if there are enough
+        rows.
+    base : {"kmeans", "random"}, default "kmeans"
+        How the base points are chosen, as for `IMH`.
+    center : bool, default True
+        Whether rows are shifted before they are scaled to unit length, as for `IMH`.
     max_samples : int or None, default 100000
         The fit draws at most this many rows. None uses all rows.
     random_state : int, RandomState, Generator or None

@@ -54,9 +54,8 @@ class AtlasHash(Hasher):
         neighbours are found, from 0 (not at all) to 1 (fully).
     n_hidden : int, optional
         The number of hidden units. By default there is one for every 16 training rows, up to 256,
-        or up to 2,048 with ``balance=0``. For long codes the limit is ``2**17
-
-        n_bits`` if that is lower.
+        or up to 2,048 with ``balance=0``. For long codes the limit is ``131072 / n_bits`` if that
+        is lower.
     n_iter : int, optional
         The number of training steps. By default there is one for every 16 training rows: at least
         300, and at most 1,000, or 2,000 with ``balance=0``. Codes of over 128 bits get fewer. With

@@ -20,8 +20,12 @@ class CompressedHash(AnchorHasher):
         The code length.
     n_neighbors : int or None, default None
         Base points for each item. None means an eighth of all base points, from 2 to 50.
-    n_base, base, center
-        The number of base points, how they are chosen, and how rows are scaled, as for `IMH`.
+    n_base : int or None, default None
+        The number of base points. None means 400, or half of the rows if that is fewer.
+    base : {"kmeans", "random"}, default "kmeans"
+        How the base points are chosen, as for `IMH`.
+    center : bool, default True
+        Whether rows are shifted before they are scaled to unit length, as for `IMH`.
     max_samples : int or None, default 100000
         The fit draws at most this many rows. None uses all rows.
     random_state : int, RandomState, Generator or None

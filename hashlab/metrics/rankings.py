@@ -42,9 +42,12 @@ def evaluate(
         The queries' packed codes.
     codes : uint8 array of shape (n, n_bytes)
         The database's packed codes.
-    query_labels, labels : arrays of length n_queries and n, optional
-        An item is relevant if it shares a label with the query. Give one label for each item, a set
-        of labels for each, or a matrix of 0 and 1 with a column for each class.
+    query_labels : array of shape (n_queries,) or (n_queries, n_classes), optional
+        One label for each query, a set of labels for each, or a matrix of 0 and 1 with a column for
+        each class.
+    labels : array of shape (n,) or (n, n_classes), optional
+        The database's labels, in the same form. An item is relevant if it shares a label with the
+        query.
     neighbors : int array of shape (n_queries, n_neighbors), optional
         Each query's true neighbours, as from `nearest_neighbors`. They give ``neighbor_recall``,
         and without labels they are the relevant items.

@@ -26,10 +26,10 @@ def save(
     path : str or Path
         The file, whose ending gives the format. An existing file is replaced only if hashlab wrote
         it.
-    width, height : int, optional
-        The size in pixels, at 96 to the inch. By default 760 wide, and as high as the figure
-        itself. A smaller size makes the lettering larger in proportion. The height grows to hold
-        the legend.
+    width : int, default 760
+        In pixels, at 96 to the inch. A smaller size makes the lettering larger in proportion.
+    height : int, optional
+        In pixels; by default the figure's own. It grows to hold the legend and the protocol.
     protocol : bool, default True
         Print below the plot how the scores were measured. Pass False if your caption says that.
 
