@@ -17,7 +17,7 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 VECTOR_BYTES = 64
-# By a processor's feature: the width and name of its shuffle of bytes, which LLVM does not find.
+# For each processor feature, the width and name of its byte shuffle. LLVM does not pick it itself.
 _SHUFFLES = {
     "+avx512bw": (64, "llvm.x86.avx512.pshuf.b.512"),
     "+avx2": (32, "llvm.x86.avx2.pshuf.b"),
@@ -61,7 +61,7 @@ def _calling(name: str, *more: Any) -> Any:
 
 
 def _picked(builder: Any, lanes: Any, first: Any, second: Any = None) -> Any:
-    """Emit a vector of some lanes of `first`; those of `second` are numbered on."""
+    """Emit a vector of the chosen `lanes`. The lanes of `second` are numbered after `first`'s."""
     order = ir.VectorType(ir.IntType(32), len(lanes))(list(lanes))
     return builder.shuffle_vector(first, first if second is None else second, order)
 
@@ -120,7 +120,7 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         address = builder.bitcast(_address(context, builder, array, *args), cgutils.voidptr_t)
-        hints = map(ir.IntType(32), (0, 3, 1))  # to read, to keep near, data
+        hints = map(ir.IntType(32), (0, 3, 1))  # for reading, high locality, data cache
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
 
     return types.void(array, types.intp), emit

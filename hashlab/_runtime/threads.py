@@ -126,8 +126,9 @@ def run_all[Task, Result](
 class _SerialBlas:
     """Keeps BLAS and LAPACK on one thread, for as long as any thread is inside a ``with`` block.
 
-    Their threads share a sum out by their number, which moves its last digit, and methods such as
-    t-SNE magnify that. `parts.products` spreads large products in a way that changes no digit.
+    How they split a sum depends on the number of threads, which changes its last digit, and methods
+    such as t-SNE magnify that. `parts.products` spreads large products in a way that changes no
+    digit.
     """
 
     def __init__(self) -> None:

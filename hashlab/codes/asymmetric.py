@@ -78,7 +78,7 @@ def asymmetric_distances(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
 
 def _split(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the packed signs, and the sizes in float64 with zeros for the padding."""
+    """Return the packed signs, and the absolute values in float64 with zeros for the padding."""
     signs = np.ascontiguousarray(np.packbits(values > 0, axis=1))
     weights = np.zeros((len(values), 8 * signs.shape[1]))
     np.abs(values, out=weights[:, : values.shape[1]], dtype=np.float64)
@@ -148,7 +148,10 @@ def _scan(
 
 @inlined
 def _scale(signs: np.ndarray, weights: np.ndarray, limit: float, codes: np.ndarray) -> float:
-    """Return the units in a distance of 1. Before there is a limit, a few codes stand in for it."""
+    """Return the factor from a distance to the integer units of the lookup tables.
+
+    It follows `limit`, the distance to beat. Until there is one, a few sampled codes set it.
+    """
     if limit == np.inf:
         for i in range(0, len(codes), len(codes) // _SAMPLES + 1):
             distance = _distance(signs, weights, codes[i])

@@ -9,7 +9,7 @@ from .._runtime.simd import any_set, lanes_above, load, lowest_bit, popcount, pr
 from .._runtime.threads import run_all, spans, thread_count
 from .planes import LANES, TILE, choose_planes, closer_than, loaded, score_digits, score_tile
 
-# A candidate is one integer, with its distance above its row number.
+# A candidate is one integer, with its distance in the high bits and its row in the low ones.
 ROW_BITS = 48
 # Every query of a task visits a block of tiles while it is in the first-level cache.
 _BLOCK_BYTES = 24_000
@@ -22,8 +22,9 @@ _TASK_BYTES = 2**26
 class Scan:
     """The nearest rows of some queries, among the tiles that `feed` has seen in row order.
 
-    `queries` are words, and `n_bits` is eight times their packed width. Each query keeps its number
-    of `wanted` rows within its one of the `radii`. With None, rows are only counted, in `counts`.
+    `queries` are uint64 words, and `n_bits` is eight times their packed width in bytes. Query q
+    keeps its ``wanted[q]`` nearest rows within the distance ``radii[q]``. If `wanted` is None, rows
+    are only counted by distance, in `counts`.
     """
 
     def __init__(
@@ -61,8 +62,9 @@ class Scan:
         _write_sorted(self._state, self.counts, self._kept, distances, rows)
 
 
-# A query's state: rows are taken while closer than LIMIT; CLOSER of those kept are. It wants WANTED
-# rows, and keeps candidates in a shared buffer from START to END, with room up to STOP.
+# The columns of a query's state. A row is taken if its distance is below LIMIT, and CLOSER counts
+# the kept rows that are below it. The query wants WANTED rows. Its candidates lie in a shared
+# buffer from START to END, with room up to STOP.
 _LIMIT, _CLOSER, _WANTED, _START, _END, _STOP = range(6)
 
 

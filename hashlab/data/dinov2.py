@@ -22,7 +22,7 @@ PATCH = 14
 IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))  # the colours' means and deviations
 _HEAD_WIDTH, _EMBEDDING = 64, "patch_embeddings.projection"
 _TOKENS_A_TASK = 512
-_FEWEST_FOR_A_GPU = 16  # fewer are done before torch is imported
+_FEWEST_FOR_A_GPU = 16  # fewer pictures take less time than importing torch
 
 Weights = dict[str, Any]
 

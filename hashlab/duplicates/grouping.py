@@ -26,14 +26,15 @@ def grouped(
     at_once: int = 1,
     sizes: Sequence[Any] = (),
 ) -> Groups:
-    """Let each item that is no copy itself take its copies, the best item first.
+    """Go through the items in `order`, best first. Each that is no copy itself takes its copies.
 
-    A copy of two items goes to the closer one, unless their `sizes` differ. If a copy has a group
-    already, as an enlarged crop may, it is taken only if ``compare(item, member)`` matches each
-    member too.
+    A copy of two items goes to the closer one, or stays with the earlier one if their `sizes`
+    differ. If a copy has a group already, as an enlarged crop may, it is taken only if
+    ``compare(item, member)`` matches each member too.
 
-    `at_once` items call ``copies_of(item, True)`` side by side. One that has a crowd of copies may
-    return None, as the others are likely among them. It is asked again in its turn, with False.
+    ``copies_of(item, True)`` is called for `at_once` items in parallel. For an item with very many
+    copies it may return None, as the other items of the batch are likely among them. If that item
+    is still free in its turn, ``copies_of(item, False)`` is called for the full answer.
     """
     groups: Groups = {}
     first_of: dict[int, int] = {}
@@ -77,7 +78,10 @@ def twins_among(items: Iterable[tuple[int, Hashable]], match: Match) -> Groups:
 
 
 def with_twins(groups: Groups, twins: Groups, items: Any) -> Groups:
-    """Return groups of places in `items` as groups of those items, each with its twins."""
+    """Turn groups of positions in `items` into groups of those items, and add their `twins`.
+
+    An item's twins are its identical copies, which were left out of the search.
+    """
     joined = {items[i]: {items[j]: how for j, how in groups[i].items()} for i in groups}
     first_of = {copy: first for first, copies in joined.items() for copy in copies}
     for item, equals in twins.items():

@@ -12,9 +12,10 @@ _CURVES = np.c_[_LEVELS / 255, np.ones(256), np.sqrt(_LEVELS / 255)]
 def in_one_tone(
     first: Image.Image, other: Image.Image, is_as_large: bool
 ) -> tuple[Image.Image, Image.Image] | None:
-    """Return two aligned RGB pictures with such edits made alike, or as they are without any.
+    """Return two aligned RGB pictures, with the greying or brightening of one applied to both.
 
-    Returns None if `first` has lost highlights that `other`, which `is_as_large`, still has.
+    Without such an edit, they are returned as they are. Returns None if they have the same size
+    (`is_as_large`) and `first` has burnt-out highlights that `other` still shows.
     """
     x, y = _sample(first), _sample(other)
     if np.ptp(x @ _LUMAS[0]) < 24:  # a plain colour is nothing but its tone

@@ -12,7 +12,7 @@ from .splits import Split
 def as_an_index(done: Run, split: Split, shortlist: int) -> dict[str, float]:
     """Return a run's ``code_recall``, ``reranked_recall`` and ``model_bytes``.
 
-    Re-ranking by exact distance finds just those true neighbours that are on the shortlist.
+    No re-ranking is run, as it would find exactly those true neighbours that are on the shortlist.
     """
     if done.model is None:
         return {"reranked_recall": 1.0, "model_bytes": 0}

@@ -66,7 +66,7 @@ class Split:
         self.queries = self._usable(queries, database, "query set")
         train = self.database if train is None else self._usable(train, database, "training set")
         self.train, n_among_items = train, 0
-        if name in ("given", "own"):  # drawn parts are apart, and copies in them are the data's
+        if name in ("given", "own"):  # drawn parts share no rows, so copies there are real
             if (seen := _twins(train.features, self.queries.features)).all():
                 raise ValueError("Every training item is a query too, and no fit may see those.")
             self.train = train.take(np.flatnonzero(~seen)) if seen.any() else train

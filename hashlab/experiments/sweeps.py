@@ -61,7 +61,7 @@ def sweep(
     split : str, optional
         The name of a protocol, such as "standard" or "cifar10-1"; see `split`.
     n_queries, n_train, relevance, metric, standardize, k : optional
-        Passed to `split`. It is refused if ``data`` is a `Split`.
+        As for `split`. Not allowed if ``data`` is a `Split`, which has its own.
     distance : {"hamming", "asymmetric", "spherical", "euclidean", "cosine"}, default "hamming"
         What ranks the items, as for `Split.score`.
     shortlist : int, optional
@@ -84,11 +84,11 @@ def sweep(
     Returns
     -------
     table : DataFrame
-        A row for each method and setting. Each metric of `Scores` has its mean over the seeds, and
-        its standard deviation as ``<metric>_std``. ``bytes`` is the size of one item's code, and
-        ``fit_seconds`` and ``encode_seconds`` are timings. ``supervised`` tells whether the method
-        saw labels, ``k`` is the cut-off of the scores at k, and ``protocol`` describes the split.
-        ``pandas.DataFrame(row.by_query)`` has the scores of each query under each seed.
+        A row for each method and setting. Each metric of `Scores.to_dict` has its mean over the
+        seeds, and its standard deviation as ``<metric>_std``. ``bytes`` is the size of one item's
+        code, and ``fit_seconds`` and ``encode_seconds`` are timings. ``supervised`` tells whether
+        the method saw labels, ``k`` is the cut-off of the scores at k, and ``protocol`` describes
+        the split. ``pandas.DataFrame(row.by_query)`` has the scores of each query under each seed.
 
     Examples
     --------

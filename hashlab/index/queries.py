@@ -88,7 +88,10 @@ def like_the_items(index: Contents, given: Any, choices: Choices, are_queries: b
 
 
 def remembered_for(index: Contents, given: Any) -> dict[str, Any]:
-    """Return the index's choices. A second file's rows belong only to the data it came with."""
+    """Return those of the index's choices that apply to the data `given`.
+
+    Labels or ids from a second file apply only to the index's own source.
+    """
     is_same = isinstance(given, str | Path) and absolute(given) == index.source
     unfit = [role for role in ("label", "id") if not is_same and side_file(index.choices.get(role))]
     # Without titles to match, nothing would show that another file's first row is no header.

@@ -48,7 +48,7 @@ def save(thing: Any, path: str | Path) -> Path:
 
 
 def _unmap(path: Path) -> None:
-    """Give this process's indexes copies of what they have mapped from a file."""
+    """Replace the arrays that open indexes have mapped from `path` by copies, to free the file."""
     for index in [index for index, file in _files_of_open_indexes.items() if file == path]:
         vars(index).pop("hamming", None)
         for name in list(vars(index)):
@@ -133,7 +133,7 @@ def load_settings(path: Path) -> Contents | None:
 
 
 def load_index(path: str | Path, to_refit: bool = False) -> Index:
-    """Load a file that must hold an `Index`. One `to_refit` may have a hasher that has changed."""
+    """Load a file that must hold an `Index`. With `to_refit`, an edited hasher is accepted."""
     thing = _load(path, not to_refit)
     if not isinstance(thing, Index):
         raise ValueError(f"{path} holds a {type(thing).__name__}, not an index of items.")

@@ -20,7 +20,8 @@ TARGET_RECALL = 0.99
 # Shortlists are measured for up to this many results. A search for more is a scan.
 _MEASURED_KS = (10, 100)
 _MOST_PROBES, _SHORTEST = 500, 24
-# How many of a probe's nearest are looked at, and the jump in distance that ends its near copies.
+# How many of a probe's nearest items are looked at. Those before a jump in distance by the factor
+# _GAP count as its near copies.
 _DEPTH, _GAP = 256, 1.5
 # The most candidates that are held at once, over all queries.
 _BATCH_ENTRIES = 2**19
@@ -40,7 +41,7 @@ def code_search(index: Contents, distance: str, scheduler: Any = None) -> Iterat
 
 
 def default_shortlist(index: Contents, k: int) -> int:
-    """Return how many codes a search for k items re-ranks; all of them stands for a scan."""
+    """Return how many codes a search for k items re-ranks. ``len(index)`` means an exact scan."""
     sizes = zip(_MEASURED_KS, index.shortlists, strict=False)
     return next((size for most, size in sizes if k <= most), len(index))
 
@@ -72,7 +73,7 @@ def nearest(
 
 
 def probes_of(digests: np.ndarray) -> np.ndarray:
-    """Return the rows that serve as queries when recall is measured, and that no fit may see.
+    """Return the probes: rows that serve as queries when recall is measured. No fit may see them.
 
     They are chosen by content, so an update finds the same ones, or new items.
     """
@@ -109,7 +110,8 @@ def measure(index: Contents) -> None:
 
     values = project(index.model, vectors)
     search = partial(index.hamming.search, distance="asymmetric")
-    by_code = search(values, depth)[1]  # past the ten that count, the probe stands in for the rest
+    by_code = search(values, depth)[1]
+    # Only the copies and ten more results count. The rest are replaced by the probe itself.
     by_code = np.where(np.arange(depth) < copies[:, None] + 10, by_code, probes[:, None])
     found = nearest_among(vectors, X, by_code, depth, index.space)[0]
     index.code_recall, index.recall = float(recalls(found, copies, 10).mean()), 1.0
@@ -141,9 +143,10 @@ def recall_in_words(index: Contents) -> str:
 
 
 def _longest_useful(index: Contents) -> int:
-    """Return the shortlist that takes as long as a scan, by their costs in nanoseconds a query.
+    """Return the length at which a shortlist takes as long as an exact scan.
 
-    A formula and not a timing, so that an index does not depend on the load of the machine.
+    The costs, in nanoseconds for each query, come from a formula and not a timing, so that an index
+    does not depend on the load of the machine.
     """
     width = index.n_features
     spared_an_item, a_candidate = 0.25 + 0.008 * width - 0.0006 * index.n_bits, 110 + 0.15 * width

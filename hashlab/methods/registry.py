@@ -93,7 +93,7 @@ def _other(make: Callable[[], Any], summary: str, cites: str) -> Method:
     return Method(make, summary, cites=cites)
 
 
-# A method's place gives its colour and symbol, and a family's first is the one that is explained.
+# A method's position here sets its colour and symbol. The first of a family is its usual method.
 METHODS = {
     "IMH-tSNE": _imh("Base embedded by t-SNE"),
     "Gemb + ITQ": _after_gemb(ITQ),

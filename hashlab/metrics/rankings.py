@@ -161,9 +161,10 @@ def _check_both(query_codes: Any, codes: Any) -> tuple[np.ndarray, np.ndarray]:
 
 
 class Ranking(NamedTuple):
-    """What a model makes of the queries and of the items, and how their distances are scored.
+    """One way to rank a database: how queries and items are encoded, and how that is scored.
 
-    `score` takes those two, the `Relevance`, k and the lookup radius.
+    `of_queries` and `of_items` take a model and features. `score` takes their two results, the
+    `Relevance`, k and the lookup radius.
     """
 
     title: str

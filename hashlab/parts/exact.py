@@ -30,7 +30,7 @@ class Space(NamedTuple):
         return cls(metric == "cosine", np.array(scaler.mean_, float), 1 / np.array(scaler.scale_))
 
     def asked(self, queries: np.ndarray) -> np.ndarray:
-        """Return queries as `_squared` takes them."""
+        """Return queries in float64 for `_squared`; under cosine, scaled and of unit length."""
         queries = np.array(queries, float, order="C")
         if self.cosine:
             queries = (queries - self.shift) * self.weight
@@ -192,7 +192,7 @@ def _squared(
     factor = 1 / length
     for j in range(len(x)):
         total += ((x[j] - shift[j]) * weight[j] * factor - query[j]) ** 2
-    return total if total > 1e-28 else 0.0  # the rest of rounding
+    return total if total > 1e-28 else 0.0  # anything smaller is rounding error
 
 
 @summing

@@ -40,7 +40,7 @@ def train_network(
 ) -> list[np.ndarray]:  # fmt: skip
     """Return W, A and C, from the hyperplanes W. X's last column must be a positive constant."""
     probe = X[:: len(X) // 4000 + 1]
-    # Training sees inputs with a mean square of 1, and large ones a little smaller than they are.
+    # Inputs are scaled to a mean square of 1, after the largest columns are damped a little.
     squares = np.square(probe).mean(axis=0)
     stretch = (squares + 1e-4 * squares.max()) ** -0.1
     stretch /= np.sqrt((squares * stretch**2).mean())

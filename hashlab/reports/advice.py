@@ -25,7 +25,7 @@ def index_command(data: Dataset, standardize: bool) -> list[str]:
     stem = Path(source).resolve().name.partition(".")[0] or "index"
     flags = replace(Choices(**data.origin.choices), metric=data.metric).as_flags()
     flags += ["--descriptor", data.descriptor] if data.descriptor else []
-    # An index that exists would add the choices that it remembers.
+    # Name a new file, as an existing index would add the choices that it remembers.
     names = (f"{stem}{f'-{n}' * (n > 1)}.hashlab" for n in itertools.count(1))
     out = next(name for name in names if not Path(name).exists())
     return ["hashlab", "index", source, out, *flags, *["--standardize"] * standardize]
@@ -50,7 +50,7 @@ def recommend(table: pd.DataFrame, labelled: bool, n_items: int, command: list[s
 
     def typed(row: pd.Series, *flags: str) -> str:
         words = [*command, "--method", row["method"], "--bits", str(row["n_bits"]), *flags]
-        if flags:  # or it would take the features out of the other command's index
+        if flags:  # use another file, or this would drop the other command's stored features
             words[3] = words[3].replace(".hashlab", "-codes.hashlab")
         words += ["--hashers", file] if (file := defining_file(row["method"])) else []
         return "    " + (subprocess.list2cmdline if os.name == "nt" else shlex.join)(words)

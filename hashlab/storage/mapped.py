@@ -87,7 +87,7 @@ def scratch(shape: tuple[int, ...], dtype: np.dtype, folder: Path | None) -> np.
     if math.prod(shape) * dtype.itemsize <= _IN_MEMORY_BYTES:
         return np.empty(shape, dtype)
     with tempfile.TemporaryFile(dir=folder) as file:
-        # Written out first, as a full disk would end the process if it met a map's empty page.
+        # Fill the file first: a full disk raises here, but would kill a process writing to a map.
         for part in spans(math.prod(shape) * dtype.itemsize, 2**24):
             file.write(bytes(part.stop - part.start))
         file.flush()

@@ -40,7 +40,11 @@ def model_to_plain(model: Any) -> dict[str, Any]:
 
 
 def model_from_plain(plain: Any, checked: bool = True) -> Any:
-    """Rebuild what `model_to_plain` described. Only a model that is `checked` may encode."""
+    """Rebuild what `model_to_plain` described.
+
+    With `checked`, a user's hasher must still give its saved probe's codes. A model that was not
+    checked must not be used to encode.
+    """
     if isinstance(plain, list):
         return [model_from_plain(part, checked) for part in plain]
     if not isinstance(plain, dict):

@@ -74,10 +74,10 @@ class Choices:
         self, role: str, names: Sequence[str], path: Path, values_of: Callable[[str], Any],
         among_features: bool = False,
     ) -> tuple[str | None, list[str]]:  # fmt: skip
-        """Return the name that fills a role, and the others that are no features for their names.
+        """Return the name that fills a role, and all names that suggest it and so are no features.
 
-        A column whose name suggests the role, and whose values do not, is asked about if it stands
-        `among_features`.
+        If a column's name suggests the role but its values do not, and it stands `among_features`,
+        an error asks the user what it is.
         """
         given, other = getattr(self, role), self.id if role == "label" else self.label
         none = is_none(given) and given not in names
@@ -90,7 +90,7 @@ class Choices:
         if role == "label" and among_features and (none or {"x", "z"} & set(map(plain, names))):
             suggested = [n for n in suggested if plain(n) != "y" or not numbers[n].size]
         doubtful = [name for name in suggested if _could_be_feature(role, name, numbers[name])]
-        if role == "label" and among_features:  # a class stands first or last; the Y of CMYK not
+        if role == "label" and among_features:  # labels stand first or last, unlike CMYK's Y
             inner = names[1 + len(likely("id", names[:1])) : -1]
             doubtful += [n for n in suggested if plain(n) == "y" and numbers[n].size and n in inner]
         found = [name for name in suggested if name not in doubtful]

@@ -80,7 +80,10 @@ def _fit(lines: list[str], separator: str) -> tuple[float, int]:
 
 
 def _has_stray_quotes(file: IO[str], separator: str) -> bool:
-    """Tell quotes in words from those around a cell, which do not join two rows of one form."""
+    """Tell whether unpaired quotes are part of words, and do not enclose cells of several lines.
+
+    They are if the lines that would open and close a cell have numbers in the same columns.
+    """
     odd = (line.strip().split(separator) for line in file if line.count('"') % 2)
     forms = [bytes(bool(NUMBER.fullmatch(cell)) for cell in cells) for cells in odd]
     pairs = zip(forms[::2], [*forms[1::2], *forms[-1:]], strict=False)

@@ -12,7 +12,8 @@ _PARTS = {
     "queries": "queries|query|test|tst|te",
 }
 PLAIN_NAMES = {"queries": "test", "train": "train"}
-# What is left of a name without its part, the likelier first. Beside an L, a Y holds text.
+# What is left of an array's name without its part, the likeliest first. In files that have arrays
+# named with L too, those with Y hold text features and not labels.
 _STEMS = {
     "features": ("", "x", "i", "features", "feats", "fea", "embeddings", "emb", "vectors",
                  "binary", "codes", "v", "images"),
