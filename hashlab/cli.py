@@ -37,7 +37,7 @@ Hashers = Annotated[
 Metric = Annotated[str | None, Option(help="What makes items near: euclidean (default) or cosine.")]
 
 app = typer.Typer(
-    help="Short binary codes for images and vectors: compare methods, build an index, search it.",
+    help="Short binary codes for images and vectors: learn the methods, compare them, search.",
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,
@@ -100,6 +100,21 @@ def publish(
     options, own = _reading(locals(), "metric", "standardize"), _registered(hashers)
     methods = _listed(method) or (own and [*own, *DEFAULT_METHODS][:MAX_METHODS])
     hl.lab.publish(data, out, methods, descriptor=descriptor, announce=_tell, **options)
+
+
+@app.command()
+def course(
+    folder: Path = Argument(
+        Path("hashlab-course"), metavar="[FOLDER]", help="Your notebooks there are never replaced."
+    ),
+    show: bool = Option(True, help="Open JupyterLab after copying."),
+) -> None:
+    """Copy the course's notebooks into a folder, and open them."""
+    from .lab.course import copy_course, open_course
+
+    _tell(copy_course(folder))
+    if show:
+        open_course(folder)
 
 
 @app.command()

@@ -4,7 +4,7 @@ from importlib.metadata import version
 from importlib.util import find_spec
 
 _LIBRARIES = {"torch": "torch", "faiss": "faiss", "figures": "kaleido", "dask": "distributed"}
-_LIBRARIES |= {"cnn": "timm"}
+_LIBRARIES |= {"cnn": "timm", "notebook": "anywidget"}
 
 
 def install_command(extra: str) -> str:
@@ -15,7 +15,10 @@ def install_command(extra: str) -> str:
 def require(extra: str, purpose: str) -> None:
     """Raise unless an extra is installed."""
     if command := install_command(extra):
-        raise ImportError(f"{purpose} needs the {extra} extra. In hashlab's folder, run {command}.")
+        raise ImportError(
+            f"{purpose} needs the {extra} extra. Run {command} in hashlab's clone, or with the "
+            "path of its wheel in place of the dot."
+        )
 
 
 def best_device() -> str:

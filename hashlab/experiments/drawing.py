@@ -121,7 +121,7 @@ def split(
         drawn = _draw(pool, check_integer("n_train", n_train, 2, len(pool)), rng)
         train = pool.take(np.flatnonzero(drawn))
         database = database.take(np.flatnonzero(~drawn)) if apart else database
-    return Split(queries, database, train, name=name, seed=seed, **rules)
+    return Split(queries, database, train, name=name, seed=seed, drawn=name != "own", **rules)
 
 
 def _suited(data: Dataset, name: str) -> Dataset:

@@ -44,10 +44,12 @@ class Split:
         How many results the scores at k look at. By default a tenth of the database, but at least
         10 and at most 1,000.
     name : str, default "given"
-        The split's name in `protocol`. Training items that equal a query are left out only under
-        the names "given" and "own".
+        The split's name in `protocol`.
     seed : int, optional
         The seed that drew the parts, if one did.
+    drawn : bool, default False
+        `split` sets this for parts that it drew from one data set. They share no row, so an item
+        that equals a query is a true copy, and stays in the training set.
 
     Attributes
     ----------
@@ -58,7 +60,7 @@ class Split:
     def __init__(
         self, queries: Dataset, database: Dataset, train: Dataset | None = None, *,
         relevance: str | None = None, metric: str | None = None, standardize: bool = False,
-        k: int | None = None, name: str = "given", seed: int | None = None,
+        k: int | None = None, name: str = "given", seed: int | None = None, drawn: bool = False,
     ) -> None:  # fmt: skip
         self.metric = metric or checked_dataset(database).metric
         self.standardize = bool(standardize)
@@ -66,7 +68,7 @@ class Split:
         self.queries = self._usable(queries, database, "query set")
         train = self.database if train is None else self._usable(train, database, "training set")
         self.train, n_among_items = train, 0
-        if name in ("given", "own"):  # drawn parts share no rows, so copies there are real
+        if not drawn:
             if (seen := _twins(train.features, self.queries.features)).all():
                 raise ValueError("Every training item is a query too, and no fit may see those.")
             self.train = train.take(np.flatnonzero(~seen)) if seen.any() else train

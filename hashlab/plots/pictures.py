@@ -147,11 +147,18 @@ def retrieved(
     Parameters
     ----------
     database : Dataset
+        The items that were searched.
     results : dict
-        For each method's name, the (distances, rows) that `HammingIndex.search` gave for `queries`.
+        For each method's name, the (distances, rows) that `HammingIndex.search` gave for `queries`,
+        both of shape (n_queries, k).
     queries : Dataset
     query : int, default 0
         Which query to show.
+
+    Returns
+    -------
+    html : str
+        The query, and a row of results for each method.
     """
     strips = []
     for method, (distances, rows) in results.items():

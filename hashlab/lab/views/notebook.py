@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from ..._runtime.extras import require
 from ...data.datasets import DEFAULT
 from ...experiments.references import EXACT
 from ...methods.registry import full_name
@@ -31,12 +32,10 @@ def sliders(data: Any = DEFAULT, methods: Any = tuple(DEFAULT_METHODS)) -> Any:
     -------
     widget : ipywidgets.VBox
     """
-    try:
-        import ipywidgets
+    require("notebook", "The widget")
+    import ipywidgets
 
-        from ..browser.board import Board
-    except ImportError:
-        raise ImportError('Widgets need the notebook extra: pip install ".[notebook]".') from None
+    from ..browser.board import Board
 
     workspace, methods = Catalog(data).workspace(), [full_name(name) for name in methods]
     settings, axis = workspace.allowed(DEFAULTS), "n_bits"

@@ -1,0 +1,43 @@
+"""Sphinx's settings. The site asks no other host for anything."""
+
+from docutils import nodes
+from docutils.utils.math.latex2mathml import tex2mathml
+
+project = html_title = "hashlab"
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+html_theme, html_show_copyright, html_copy_source = "furo", False, False
+html_static_path, html_css_files = ["static"], ["manual.css"]
+html_math_renderer = "mathml"
+
+myst_enable_extensions, myst_heading_anchors = ["dollarmath"], 3
+nb_execution_mode = "off"  # notebooks.py has run them
+
+default_role = "py:obj"
+autodoc_default_options = {"members": True, "member-order": "bysource", "show-inheritance": True}
+autodoc_typehints, autodoc_inherit_docstrings = "none", False
+napoleon_google_docstring, napoleon_use_ivar = False, True
+napoleon_use_param = napoleon_use_rtype = False
+
+
+def write_formula(writer, node):
+    """Write MathML, which browsers draw with no script."""
+    is_inline = isinstance(node, nodes.math)
+    formula = tex2mathml(node.astext(), as_block=not is_inline)
+    writer.body.append(formula if is_inline else f'<div class="formula">{formula}</div>')
+    raise nodes.SkipNode
+
+
+def add_plotly(app, page, *_):
+    if page.startswith("notebooks/"):
+        app.add_js_file("plotly.min.js", priority=100)
+
+
+def is_inherited(app, kind, name, *_):
+    """scikit-learn writes these methods into each estimator."""
+    return name.endswith("_request") or None
+
+
+def setup(app):
+    app.add_html_math_renderer("mathml", (write_formula, None), (write_formula, None))
+    app.connect("html-page-context", add_plotly)
+    app.connect("autodoc-skip-member", is_inherited)
