@@ -53,7 +53,7 @@ with sync_playwright() as playwright, serving(*SERVE) as port:
     expect.set_options(timeout=120_000)
     wait_until_whole(page)
     page.screenshot(path=HERE / "dashboard.png")
-    with browser.new_page(viewport={"width": 1280, "height": 720}) as smaller:
+    with browser.new_page(viewport={"width": 1366, "height": 800}) as smaller:
         smaller.goto(page.url)
         wait_until_whole(smaller)
         animate(smaller, HERE / "sliders.gif")

@@ -61,8 +61,9 @@ def test_a_split_by_hand_is_swept_as_it_is_and_a_seed_changes_only_the_fit(data)
         hl.sweep(split, "PCAH", metric="cosine")
 
 
-def test_no_fit_sees_a_query_and_the_protocol_tells_of_those_among_the_items(data):
-    split = hl.Split(hl.Dataset(data.features[200:], data.labels[200:]), data)
+@pytest.mark.parametrize("name", ["given", "mine", "standard"])
+def test_no_fit_sees_a_query_and_the_protocol_tells_of_those_among_the_items(data, name):
+    split = hl.Split(hl.Dataset(data.features[200:], data.labels[200:]), data, name=name)
     assert split.train.ids.tolist() == list(range(200))
     assert "40 queries (40 of them among the items)" in split.protocol
     with pytest.raises(ValueError, match="Every training item is a query"):
