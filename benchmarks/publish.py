@@ -18,21 +18,22 @@ from tests.browser import chromium_path
 from .dashboard import PRELUDE, SCORED
 from .timing import duration, header, row
 
-# The times from a slider's event until its scores, results and maps are painted, and then until
-# its curves are, for each other stop. A task that a frame has queued runs after its painting.
+# The times from a slider's event until its scores and results are painted, and until its maps and
+# curves are too, for each stop. A task that a frame has queued runs after the frame's painting.
 SWEEP = f"""async (title) => {{ {PRELUDE}
     const pause = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds))
-    const painted = async () => (await frame(), await pause(0), performance.now())
+    const painted = () => new Promise((resume) => requestAnimationFrame(
+        () => setTimeout(() => resume(performance.now()))))
     const slider = all("label").find((label) => label.textContent === title).control
     const [plot] = all(".js-plotly-plot"), first = slider.valueAsNumber, times = []
     const stops = [...Array(+slider.max + 1).keys()].filter((place) => place !== first)
     for (const place of [...stops, first]) {{
         await pause(700)
         const redrawn = new Promise((resume) => plot.once("plotly_react", resume))
-        const start = performance.now()
+        const start = performance.now(), answered = painted()
         slider.value = place
         slider.dispatchEvent(new Event("input"))
-        times.push([(await painted()) - start, (await redrawn, await painted()) - start])
+        times.push([(await answered) - start, (await redrawn, await painted()) - start])
     }}
     return times
 }}"""
@@ -73,7 +74,7 @@ def main():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium_path())
         header(
-            "Data", "Items", "Writing", "Size", "Opening", "A slider's answer", "With the curves"
+            "Data", "Items", "Writing", "Size", "Opening", "A slider's answer", "With the figures"
         )
         for data in chosen:
             measure(browser, data)

@@ -16,6 +16,7 @@ default_role = "py:obj"
 autodoc_default_options = {"members": True, "member-order": "bysource", "show-inheritance": True}
 autodoc_typehints, autodoc_inherit_docstrings = "none", False
 napoleon_google_docstring, napoleon_use_ivar = False, True
+strip_signature_backslash = True  # or an attribute such as `mean_` would lose its underscore
 napoleon_use_param = napoleon_use_rtype = False
 
 
