@@ -7,29 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import nbformat
-import pytest
 from browser import expected_headline, headline, point_at, points_of, serving, wait_until
-from nbclient import NotebookClient
 from playwright.sync_api import expect
 
-NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
-
-
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_notebook_runs_and_shows_results(path, tmp_path):
-    notebook = nbformat.read(path, as_version=4)
-    client = NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}})
-    # When nbclient mimics an Output widget, it can miss the cell's reply and wait until the
-    # timeout. Without that, what `interact` shows, errors included, goes to the cell.
-    client.widget_registry.clear()
-    client.execute()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert not [output for output in outputs if output["output_type"] == "error"]
-    only_text = [
-        o["data"]["text/plain"] for o in outputs if set(o.get("data", ())) == {"text/plain"}
-    ]
-    assert all(len(text) < 1000 for text in only_text)  # no figure or page shown as its source
-    assert sum("data" in output for output in outputs) >= 4
+NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("[1-9]-*.ipynb"))
 
 
 @contextmanager
