@@ -100,7 +100,7 @@ def test_notebook_runs_and_its_checks_tell_right_from_wrong(path, tmp_path):
         extra = re.search(r'find_spec\("(\w+)"\)', without.source)[1]
         assert re.search(f"left out.+{extra}", printed(without))
         if importlib.util.find_spec(extra):
-            (shown,) = (output.data for output in with_it.outputs if "data" in output)
+            *_, shown = (o.data for o in with_it.outputs if "data" in o)  # after any progress bar
             bars = {bar["name"] for bar in shown["application/vnd.plotly.v1+json"]["data"]}
             assert {"torch": "CSQ", "faiss": "faiss's PQ"}[extra] in bars
 
