@@ -3,12 +3,13 @@
 import argparse
 import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from panel.io.resources import DIST_DIR
 from plotly.offline import get_plotlyjs
-from sphinx.cmd.build import build_main
 
 import hashlab as hl
 
@@ -34,7 +35,7 @@ def gather(source: Path, quick: bool) -> None:
         write_notebook(path, source / "notebooks", execute=not quick or path == notebooks[0])
     readme = (ROOT / "README.md").read_text("utf-8")
     listed = re.findall(r"^\| \[.*?\]\((.*?)\)", readme, re.MULTILINE)
-    (source / "index.md").write_text(
+    (source / "README.md").write_text(
         readme.replace("\n![", f"\n{DEMO_LINK}\n\n![", 1)
         + contents("Guide", listed)
         + contents("Notebooks", [f"notebooks/{path.stem}" for path in notebooks])
@@ -50,17 +51,13 @@ arguments = parser.parse_args()
 site = arguments.folder
 with TemporaryDirectory() as work:
     gather(Path(work, "source"), arguments.quick)
-    strictly = [
-        "--fail-on-warning",
-        "--quiet",
-        "--conf-dir",
-        HERE,
-        "--doctree-dir",
-        f"{work}/trees",
-    ]
-    if status := build_main([*map(str, [*strictly, f"{work}/source", site])]):
+    sphinx = [sys.executable, "-m", "sphinx", "--fail-on-warning", "--quiet", "--conf-dir", HERE]
+    if status := subprocess.call([*sphinx, "--doctree-dir", work, f"{work}/source", site]):
         sys.exit(status)
 (site / "_static/plotly.min.js").write_text(get_plotlyjs(), "utf-8")
+katex = next(DIST_DIR.glob("bundled/katex/*/dist"))  # Panel brings it
+shutil.copytree(katex, site / "_static/katex", dirs_exist_ok=True)
+shutil.copy(site / "README.html", site / "index.html")
 (site / ".nojekyll").touch()  # GitHub Pages would drop the folders that start with "_"
 data, methods = ("digits", ["ITQ", "LSH"]) if arguments.quick else ("mnist-5k", None)
 hl.lab.publish(data, site / "demo.html", methods)

@@ -1,13 +1,13 @@
 """Sphinx's settings. The site asks no other host for anything."""
 
 from docutils import nodes
-from docutils.utils.math.latex2mathml import tex2mathml
 
 project = html_title = "hashlab"
+root_doc = "README"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 html_theme, html_show_copyright, html_copy_source = "furo", False, False
 html_static_path, html_css_files = ["static"], ["manual.css"]
-html_math_renderer = "mathml"
+html_math_renderer = "katex"
 
 myst_enable_extensions, myst_heading_anchors = ["dollarmath"], 3
 nb_execution_mode = "off"  # notebooks.py has run them
@@ -21,16 +21,19 @@ napoleon_use_param = napoleon_use_rtype = False
 
 
 def write_formula(writer, node):
-    """Write MathML, which browsers draw with no script."""
-    is_inline = isinstance(node, nodes.math)
-    formula = tex2mathml(node.astext(), as_block=not is_inline)
-    writer.body.append(formula if is_inline else f'<div class="formula">{formula}</div>')
+    """Leave the TeX for formulas.js, as Sphinx's own renderer fetches MathJax from another host."""
+    tag = "span" if isinstance(node, nodes.math) else "div"
+    writer.body.append(f'<{tag} class="formula">{writer.encode(node.astext())}</{tag}>')
     raise nodes.SkipNode
 
 
-def add_plotly(app, page, *_):
+def add_scripts(app, page, template, context, tree):
     if page.startswith("notebooks/"):
         app.add_js_file("plotly.min.js", priority=100)
+    if context.get("has_maths_elements"):
+        app.add_css_file("katex/katex.min.css")
+        app.add_js_file("katex/katex.min.js")
+        app.add_js_file("formulas.js")
 
 
 def is_inherited(app, kind, name, *_):
@@ -39,6 +42,6 @@ def is_inherited(app, kind, name, *_):
 
 
 def setup(app):
-    app.add_html_math_renderer("mathml", (write_formula, None), (write_formula, None))
-    app.connect("html-page-context", add_plotly)
+    app.add_html_math_renderer("katex", (write_formula, None), (write_formula, None))
+    app.connect("html-page-context", add_scripts)
     app.connect("autodoc-skip-member", is_inherited)

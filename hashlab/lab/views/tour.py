@@ -50,7 +50,8 @@ STEPS = (
     Step(
         "Gemb's Gaussians",
         "Gemb describes each item by the Gaussians that claim it, and with N = 4 its map has only "
-        "a few clumps. Raise N, and see them split while ITQ on its own stays level.",
+        "a few groups, in which the classes mix. Raise N, and see them split while ITQ on its own "
+        "stays level.",
         {"methods": ["Gemb + ITQ", "ITQ"], "n_gaussians": 4, "axis": "n_gaussians"},
         is_of_sliders=True,
     ),
