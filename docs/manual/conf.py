@@ -6,11 +6,12 @@ project = html_title = "hashlab"
 root_doc = "README"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 html_theme, html_show_copyright, html_copy_source = "furo", False, False
-html_static_path, html_css_files = ["static"], ["manual.css"]
+html_static_path, html_css_files, html_js_files = ["static"], ["manual.css"], ["draw.js"]
 html_math_renderer = "katex"
 
 myst_enable_extensions, myst_heading_anchors = ["dollarmath"], 3
 nb_execution_mode = "off"  # notebooks.py has run them
+nb_merge_streams = True
 
 default_role = "py:obj"
 autodoc_default_options = {"members": True, "member-order": "bysource", "show-inheritance": True}
@@ -21,7 +22,7 @@ napoleon_use_param = napoleon_use_rtype = False
 
 
 def write_formula(writer, node):
-    """Leave the TeX for formulas.js, as Sphinx's own renderer fetches MathJax from another host."""
+    """Leave the TeX for draw.js, as Sphinx's own renderer fetches MathJax from another host."""
     tag = "span" if isinstance(node, nodes.math) else "div"
     writer.body.append(f'<{tag} class="formula">{writer.encode(node.astext())}</{tag}>')
     raise nodes.SkipNode
@@ -29,11 +30,10 @@ def write_formula(writer, node):
 
 def add_scripts(app, page, template, context, tree):
     if page.startswith("notebooks/"):
-        app.add_js_file("plotly.min.js", priority=100)
+        app.add_js_file("plotly.min.js")
     if context.get("has_maths_elements"):
         app.add_css_file("katex/katex.min.css")
         app.add_js_file("katex/katex.min.js")
-        app.add_js_file("formulas.js")
 
 
 def is_inherited(app, kind, name, *_):

@@ -1,10 +1,11 @@
 """The notebooks as pages: executed, with outputs that need no kernel."""
 
+import json
+from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import nbformat
-import plotly.io
 from nbclient import NotebookClient
 
 FIGURE, WIDGET = "application/vnd.plotly.v1+json", "application/vnd.jupyter.widget-view+json"
@@ -22,7 +23,7 @@ def write_notebook(path: Path, folder: Path, execute: bool) -> None:
         if "live" in cell.metadata.get("tags", ())
         else cell
         for cell in notebook.cells
-        if "install" not in cell.metadata.get("tags", ())
+        if not {"install", "check"} & set(cell.metadata.get("tags", ()))  # a reader cannot run them
     ]
     if execute:
         with TemporaryDirectory() as work:
@@ -45,12 +46,7 @@ def is_shown(output: nbformat.NotebookNode) -> bool:
 
 
 def still(output: nbformat.NotebookNode) -> nbformat.NotebookNode:
-    """Turn a figure into HTML that draws with the site's own copy of Plotly."""
+    """Turn a figure into HTML, which draw.js fills with the site's own copy of Plotly."""
     if figure := output.get("data", {}).get(FIGURE):
-        height, options = figure["layout"].get("height", 400), {"displayModeBar": False}
-        html = plotly.io.to_html(
-            figure, options, include_plotlyjs=False, full_html=False, default_height=height,
-            validate=False,
-        )  # fmt: skip
-        output.data = {"text/html": html}
+        output.data = {"text/html": f'<div data-figure="{escape(json.dumps(figure))}"></div>'}
     return output
