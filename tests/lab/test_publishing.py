@@ -209,13 +209,26 @@ def test_classes_that_only_their_folders_tell_apart_stay_apart():
     assert [*map(cut.label_name, range(3))] == ["cats 1", "cats 2", "cats 1"]
 
 
-def test_large_pictures_and_more_methods_leave_room_for_fewer_items(rng):
+@pytest.mark.parametrize("side", [48, 300])
+def test_large_pictures_are_sampled_until_the_file_is_under_20_mb(rng, tmp_path, side):
+    n = 100_000 // side
+    noise = rng.integers(256, size=(n, side, side, 3), dtype="u1")  # which does not compress
+    data = hl.Dataset(rng.random((n, 4)), images=noise)
+    assert 12e6 < hl.lab.publish(data, tmp_path / "a.html", "LSH").stat().st_size < 20e6
+
+
+def test_a_sample_of_the_queries_alone_counts_as_a_sample(blobs, tmp_path, monkeypatch):
+    monkeypatch.setattr(selection, "MAX_ITEMS", 100)
+    data, told = hl.Dataset(blobs[0][:60], queries=blobs[0][60:]), []
+    hl.lab.publish(data, tmp_path / "a.html", "LSH", announce=told.append)
+    assert "a random sample of 70 of 240 items" in told[-1]
+
+
+def test_the_default_data_is_whole_and_more_methods_leave_room_for_fewer_items(rng):
+    assert len(selection.fitting_sample(hl.datasets.load("mnist-5k"), DEFAULT_METHODS)) == 5000
     vectors = hl.Dataset(rng.random((9000, 2)), queries=rng.random((2000, 2)))
     kept = selection.fitting_sample(vectors, DEFAULT_METHODS)
     assert (len(kept), len(kept.queries)) == (4500, 500)
-    noise = np.broadcast_to(rng.integers(256, size=(64, 64, 3), dtype="u1"), (9000, 64, 64, 3))
-    pictures = hl.Dataset(vectors.features, images=noise)
-    assert 8e6 < len(selection.fitting_sample(pictures, ["ITQ"])) * noise[0].size < 12e6
     assert len(selection.fitting_sample(vectors, ["IMH-tSNE", "IMH-LE", "IMH-PCA"])) < 2500
 
 

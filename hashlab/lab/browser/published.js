@@ -70,7 +70,7 @@ addEventListener("hashchange", () => show(fromAddress()))
 
 lookup.source = JSON.parse(tables.mapped).source
 for (const map of maps) map.items = tables.mapped
-document.body.replaceChildren(lab, document.getElementById("plotly"))
+document.querySelector("body > p").replaceWith(lab)
 show(fromAddress())
 // Plotly takes a while to start, so the results are shown first.
 document.head.append(Object.assign(document.createElement("script"), { textContent: await unpacked("plotly").text() }))

@@ -38,6 +38,10 @@ class Explore:
         results.draw.visible = results.upload.visible = False  # a new picture needs the models
         maps = [self._drawn(MapView, fixed=fixed) for fixed in (True, False)]
         self.mapped_items = maps[0].figure.items
+        # The page looks these up by itself.
+        results.strips.html = curves.figure.drawing = ""
+        for view in maps:
+            view.figure.param.update(drawing="", items="")
 
         dials = [slider(state, name) for name in SLIDERS]
         for dial in dials:

@@ -23,7 +23,7 @@ from ..compute.queries import typical_item
 from ..compute.settings import DEFAULT_METHODS, DESCRIPTORS, MAX_METHODS
 from . import tables
 from .layout import SPACE, Explore
-from .selection import fitting_sample, without_folders
+from .selection import fitting_sample, n_items, without_folders
 
 
 def publish(
@@ -41,7 +41,7 @@ def publish(
         Whatever `hashlab serve` takes.
     out : str or Path, default "demo.html"
         It may replace a page that hashlab wrote, and no other file.
-    methods : list of str, optional
+    methods : str or list of str, optional
         Up to five. By default, those on which the dashboard opens.
     announce : callable, optional
         It is told what was read, and what the file holds.
@@ -53,7 +53,8 @@ def publish(
     path : Path
     """
     check_report_path(out := Path(out))
-    chosen = list(dict.fromkeys(map(full_name, methods or ())))
+    names = [methods] if isinstance(methods, str) else methods or ()
+    chosen = list(dict.fromkeys(map(full_name, names)))
     if len(chosen) > MAX_METHODS:
         raise ValueError(f"A page shows at most {MAX_METHODS} methods, got {len(chosen)}.")
     source = load_source(data, **reading)
@@ -62,9 +63,9 @@ def publish(
         usual = source.start.get("methods", ",".join(DEFAULT_METHODS))
         chosen = list(dict.fromkeys(usual.split(",")))
     kept = without_folders(fitting_sample(source.data, chosen))
-    count = f"{len(kept):,} items"
-    if len(kept) < source.n_read:
-        count = f"a random sample of {len(kept):,} of {source.n_read:,} items"
+    count = f"{n_items(kept):,} items"
+    if n_items(kept) < (n_read := n_items(source.data) + source.n_read - len(source.data)):
+        count = f"a random sample of {n_items(kept):,} of {n_read:,} items"
     credit = CREDITS.get(data, "") if is_data_set(data) else ""
     catalog, start = Catalog(kept, standardize=source.standardize), {"methods": ",".join(chosen)}
     write_report(out, _page(catalog, source.start | start, count, credit))
@@ -103,6 +104,5 @@ def _tree(part: Any, modules: dict[str, str]) -> dict[str, Any]:
         children = [_tree(child, modules) for child in part.objects if child.visible]
         return {"classes": part.css_classes, "children": children}
     modules[kind := type(part).__name__] = str(part._esm)
-    own = set(part.param) - set(Component.param) - {"drawing", "items"}  # those are looked up
-    values = {name: getattr(part, name) for name in sorted(own)}
+    values = {name: getattr(part, name) for name in part.param if name not in Component.param}
     return {"classes": part.css_classes, "kind": kind, "values": values | {"busy": False}}

@@ -7,18 +7,24 @@ from dataclasses import replace
 import numpy as np
 
 from ...data.dataset import Dataset
-from ...plots.pictures import tile_of
+from ...plots.pictures import data_uri, tile_of
+from ..views.presenters import LONGEST_SIDE
 from .tables import grid
 
 MAX_ITEMS = 5000
-# With Plotly and the maps' pictures, and written in base 64, this stays under 20 MB.
-_ITEM_BYTES = 11_500_000
+# With Plotly, and written in base 64, this stays under 20 MB.
+_ITEM_BYTES = 12_000_000
 _RESULT_BYTES = 150  # an item's exact results, scores and places on the maps
 # The folders of an absolute path, or of a relative one that ends in a file's name. A URL has none.
 _FOLDERS = re.compile(
     r"(?:file:|~|\.\.?|[A-Za-z]:)?[/\\].*[/\\](?=[^/\\])"
     r"|(?!\w+://)[^<>]*[/\\](?=[^/\\]+\.[A-Za-z]\w{1,4}$)"
 )
+
+
+def n_items(data: Dataset) -> int:
+    """Count the items together with the data's own queries."""
+    return len(data) + len(data.own_parts().get("queries", ()))
 
 
 def fitting_sample(data: Dataset, methods: Sequence[str]) -> Dataset:
@@ -30,14 +36,15 @@ def fitting_sample(data: Dataset, methods: Sequence[str]) -> Dataset:
 
     some = sample(data, 100)
     tiles = [tile_of(some, row) for row in range(len(some))]
-    shown = np.mean([0.75 * len(tile.uri) + len(tile.title.encode()) for tile in tiles])
+    uris = [data_uri(tile.image, LONGEST_SIDE) for tile in tiles if tile.image is not None]
+    # Packed, a picture takes three quarters of its text. The rest is for its copy on the maps.
+    shown = (sum(map(len, uris)) + sum(len(ascii(t.title)) for t in tiles)) / len(tiles)
     coded = sum(settings["n_bits"] / 8 for method in methods for settings in grid(method))
     most = int(np.clip(_ITEM_BYTES / (shown + coded + _RESULT_BYTES), 100, MAX_ITEMS))
-    own = data.own_parts()
-    if len(data) + len(own.get("queries", ())) <= most:
+    if n_items(data) <= most:
         return data
     counts = {"queries": most // 10, "train": most}
-    own = {name: sample(part, counts[name]) for name, part in own.items()}
+    own = {name: sample(part, counts[name]) for name, part in data.own_parts().items()}
     return replace(sample(data, most - len(own.get("queries", ()))), **own)  # type: ignore[arg-type]
 
 

@@ -21,17 +21,10 @@ from . import patterns
 
 
 def grid(method: str, ladder_of: Any = LADDERS.get) -> list[dict[str, Any]]:
-    """Return the settings at every stop of the sliders that change a method.
-
-    The slider k comes last, so that runs which differ in nothing else follow each other and
-    share their costly stages.
-    """
-    names = sorted(set(SLIDERS) & set(settings_of(method, DEFAULTS)), key=_k_last)
+    """Return the settings at every stop of the sliders that change a method."""
+    # Sorted, k comes last. Runs that differ only in k then follow each other, and share stages.
+    names = sorted(set(SLIDERS) & set(settings_of(method, DEFAULTS)))
     return [dict(zip(names, stop, strict=True)) for stop in product(*map(ladder_of, names))]
-
-
-def _k_last(name: str) -> tuple[bool, str]:
-    return name == "n_neighbors", name
 
 
 def run_tables(workspace: Workspace, methods: Sequence[str]) -> tuple[list[Any], bytes]:

@@ -19,7 +19,8 @@ from ..compute.jobs import Request
 from ..compute.queries import N_RESULTS, Query, search, verdicts
 from ..compute.workspace import Workspace, settings_of
 
-_N_LISTED, _LARGE_PIXELS = 10, 300
+_N_LISTED = 10
+LONGEST_SIDE = 300  # of a tile's picture, in pixels
 
 
 def item_tile(workspace: Workspace, item: int, large: bool = False) -> Tile:
@@ -28,8 +29,8 @@ def item_tile(workspace: Workspace, item: int, large: bool = False) -> Tile:
 
     def encode() -> str:
         is_whole = large and isinstance(part.images, ImageFiles)
-        image = thumbnail(part.images.paths[row], _LARGE_PIXELS) if is_whole else part.images[row]
-        return "" if image is None else data_uri(image, _LARGE_PIXELS)
+        image = thumbnail(part.images.paths[row], LONGEST_SIDE) if is_whole else part.images[row]
+        return "" if image is None else data_uri(image, LONGEST_SIDE)
 
     tile = Tile(None, str(part.ids[row]), label=part.label_name(row))
     if part.images is not None:
