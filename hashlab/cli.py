@@ -112,7 +112,7 @@ def course(
     """Copy the course's notebooks into a folder, and open them."""
     from .lab.course import copy_course, open_course
 
-    _tell(copy_course(folder))
+    _tell(copy_course(folder := folder.expanduser()))
     if show:
         open_course(folder)
 

@@ -52,8 +52,9 @@ site = arguments.folder
 with TemporaryDirectory() as work:
     gather(Path(work, "source"), arguments.quick)
     sphinx = [sys.executable, "-m", "sphinx", "--fail-on-warning", "--quiet", "--conf-dir", HERE]
-    if status := subprocess.call([*sphinx, "--doctree-dir", work, f"{work}/source", site]):
+    if status := subprocess.call([*sphinx, "--doctree-dir", "trees", "source", "site"], cwd=work):
         sys.exit(status)
+    shutil.copytree(f"{work}/site", site, dirs_exist_ok=True)  # myst-nb litters beside its output
 (site / "_static/plotly.min.js").write_text(get_plotlyjs(), "utf-8")
 katex = next(DIST_DIR.glob("bundled/katex/*/dist"))  # Panel brings it
 shutil.copytree(katex, site / "_static/katex", dirs_exist_ok=True)

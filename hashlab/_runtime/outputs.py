@@ -64,7 +64,7 @@ def check_report_path(path: Path) -> None:
         with path.open("rb") as file:
             if _MARK not in file.read(400):
                 raise FileExistsError(
-                    f"{path} exists and is not a hashlab report; choose another name."
+                    f"{path} exists and is not a hashlab report or demo; choose another name."
                 )
 
 

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import re
+import shutil
 from dataclasses import replace
 from urllib.parse import urlencode
 
@@ -174,6 +175,7 @@ def test_without_labels_and_with_a_setting_that_cannot_run(blobs, tmp_path, visi
     page = visit(f"{out.as_uri()}#item=100")
     wait_until_whole(page, 7, 1)
     expect(page.locator(".hl-error")).to_have_text("Short cannot run: too long")
+    expect(page.locator('[data-method="Short"] .hl-title')).to_have_text("Short")
     expect(page.locator("button .hl-caption").first).to_have_text(re.compile(r"^d=\d+$"))
     page.goto(f"{out.as_uri()}#item=2&n_bits=16")
     wait_until_whole(page, 7, 2)
@@ -189,24 +191,46 @@ def test_without_labels_and_with_a_setting_that_cannot_run(blobs, tmp_path, visi
     [
         ("/home/me/my photos/a.jpg", "a.jpg"),
         ("/home/me/notes", "notes"),
+        ("/home/me/<b>.jpg", "<b>.jpg"),
         (r"C:\Users\me\a.jpg", "a.jpg"),
         (r"\\server\share\a", "a"),
         ("~/trips/a", "a"),
         ("file:///home/me/a.jpg", "a.jpg"),
         ("2019/my trip/a.jpeg", "a.jpeg"),
-        *((text, text) for text in ("AC/DC", "1/2.5", "https://example.org/a.html", HOSTILE)),
+        ("patients/smith/scan0", "scan0"),
+        (r"private\clip2", "clip2"),
+        ("docs/my notes.markdown:6", "my notes.markdown:6"),
+        ("s3://bucket/4.jpg", "4.jpg"),
+        ("https://example.org/me/8/?token=a/b", "8"),
+        *((text, text) for text in ("AC/DC", "2019/05/01", "1/2 or 3/4 cup", HOSTILE)),
     ],
 )
 def test_only_paths_are_cut(name, kept):
-    part = hl.Dataset(np.eye(2), [name, "b"], ids=[name, "b"], name=name)
+    part = hl.Dataset(np.eye(2), [name, "b"], ids=[name, "b"], name="/home/me/a.csv")
     cut = selection.without_folders(replace(part, queries=part))
     for one in (cut, cut.own_parts()["queries"]):
-        assert (one.ids[0], one.label_name(0), one.name) == (kept, kept, kept)
+        assert (one.ids[0], one.label_name(0), one.name) == (kept, kept, "a.csv")
 
 
 def test_classes_that_only_their_folders_tell_apart_stay_apart():
-    cut = selection.without_folders(hl.Dataset(np.eye(3), ["/a/x/cats", "/b/x/cats", "/a/x/cats"]))
-    assert [*map(cut.label_name, range(3))] == ["cats 1", "cats 2", "cats 1"]
+    labels = ["/a/x/cats", "/b/x/cats", "/a/x/cats", "dogs"]
+    cut = selection.without_folders(hl.Dataset(np.eye(4), labels))
+    assert [*map(cut.label_name, range(4))] == ["cats", "cats (2)", "cats", "dogs"]
+
+
+def test_names_count_as_paths_if_most_have_a_folder():
+    cut = selection.without_folders(hl.Dataset(np.eye(3), ids=["ann/scan 1", "bo/scan 2", "c"]))
+    assert cut.ids.tolist() == ["scan 1", "scan 2", "c"]
+
+
+def test_no_page_is_written_without_a_method_or_the_pictures(blobs, photos, tmp_path):
+    with pytest.raises(ValueError, match=r"SDH cannot run.*labels"):
+        hl.lab.publish(hl.Dataset(blobs[0]), tmp_path / "a.html", "SDH")
+    hl.build_index(photos, tmp_path / "i.hashlab", "ITQ", descriptor="pixels")
+    shutil.rmtree(photos / "down")
+    with pytest.raises(FileNotFoundError, match=r"20 pictures of i\.hashlab are missing"):
+        hl.lab.publish(tmp_path / "i.hashlab", tmp_path / "a.html")
+    assert not (tmp_path / "a.html").exists()
 
 
 @pytest.mark.parametrize("side", [48, 300])

@@ -49,7 +49,7 @@ class Lookup {
       }).join("")
     const bars = (bits) => this.bars.filter((_, bit) => bits[bit]).join("")
     const strips = this.search(settings).map(({ run, found }) => {
-      if (!run.n_bits) return run.strip
+      if (!run.n_bits) return fill(run.strip, {})
       const code = this.bitsOf(run, query)
       const compared = (item) => {
         const differing = this.bitsOf(run, item).map((bit, place) => bit ^ code[place])

@@ -62,7 +62,7 @@ def load_source(
         if options:
             raise ValueError(f"{given} is an index, which has its own --{min(options)}.")
         if not (index := load_index(given)).has_features:
-            raise ValueError(f"{given} was built without its descriptors; serve its data instead.")
+            raise ValueError(f"{given} was built without its descriptors; name its data instead.")
         data = replace(index.dataset(), name=Path(given).name)
         code = f"hl.load({typed(given)}).dataset()"
         n_bits = min(LADDERS["n_bits"], key=lambda stop: abs(stop - index.n_bits))

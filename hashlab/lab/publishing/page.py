@@ -63,6 +63,11 @@ def publish(
         usual = source.start.get("methods", ",".join(DEFAULT_METHODS))
         chosen = list(dict.fromkeys(usual.split(",")))
     kept = without_folders(fitting_sample(source.data, chosen))
+    if n_gone := sum(not Path(path).is_file() for path in getattr(kept.images, "paths", ())):
+        raise FileNotFoundError(
+            f"{n_gone:,} pictures of {kept.name} are missing from their folder. Bring them back, "
+            "or update the index."
+        )
     count = f"{n_items(kept):,} items"
     if n_items(kept) < (n_read := n_items(source.data) + source.n_read - len(source.data)):
         count = f"a random sample of {n_items(kept):,} of {n_read:,} items"

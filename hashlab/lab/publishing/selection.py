@@ -1,6 +1,7 @@
 """What of a user's data goes into a published page: as many items as fit, and no paths."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,11 +16,8 @@ MAX_ITEMS = 5000
 # With Plotly, and written in base 64, this stays under 20 MB.
 _ITEM_BYTES = 12_000_000
 _RESULT_BYTES = 150  # an item's exact results, scores and places on the maps
-# The folders of an absolute path, or of a relative one that ends in a file's name. A URL has none.
-_FOLDERS = re.compile(
-    r"(?:file:|~|\.\.?|[A-Za-z]:)?[/\\].*[/\\](?=[^/\\])"
-    r"|(?!\w+://)[^<>]*[/\\](?=[^/\\]+\.[A-Za-z]\w{1,4}$)"
-)
+# How a path or a URL starts or ends, or else a word with a backslash or two slashes in it.
+_SURELY_A_PATH = re.compile(r"^([/\\~.]|\w+:[/\\])|\.[A-Za-z]\w*(:\d+)?$|^(?=\S*$).*(\\|/.*/)")
 
 
 def n_items(data: Dataset) -> int:
@@ -54,18 +52,31 @@ def without_folders(data: Dataset) -> Dataset:
     texts = sorted({str(label) for some in labels if some.dtype.kind in "OU" for label in some})
 
     def cut(part: Dataset) -> Dataset:
-        if part.labels is not None and any(map(_FOLDERS.match, texts)):
+        if part.labels is not None and _last_parts(texts) != texts:
             numbers = np.searchsorted(texts, part.labels.astype(str))
             part = replace(part, labels=numbers, class_names=tuple(texts))
-        if any(_FOLDERS.match(str(name)) for name in part.ids):
-            part = replace(part, ids=np.array([_last_part(str(n)) for n in part.ids], object))
-        classes = [*map(_last_part, part.class_names)]
-        if len(set(classes)) < len(set(part.class_names)):  # only their folders told them apart
-            classes = [f"{name} {number}" for number, name in enumerate(classes, 1)]
-        return replace(part, name=_last_part(part.name), class_names=tuple(classes))
+        if (short := _last_parts(ids := [*map(str, part.ids)])) != ids:
+            part = replace(part, ids=np.array(short, object))
+        classes, seen = _last_parts(part.class_names), Counter[str]()
+        for i, name in enumerate(classes):  # perhaps only their folders told two apart
+            seen[name] += 1
+            classes[i] += f" ({seen[name]})" * (seen[name] > 1)
+        return replace(part, name=_last_parts([part.name])[0], class_names=tuple(classes))
 
     return data.throughout(cut)
 
 
-def _last_part(text: str) -> str:
-    return text[found.end() :] if (found := _FOLDERS.match(text)) else text
+def _last_parts(names: Sequence[str]) -> list[str]:
+    """Cut the names that are paths or URLs. One such as "AC/DC" counts only if most look alike."""
+    # Closing tags and dates have slashes too.
+    in_folder = [bool(re.match(r"(?=.*[^\W\d])[^<]*[/\\]", name)) for name in names]
+    are_most = 2 * sum(in_folder) > len(names)
+
+    def last_part(name: str) -> str:
+        path = re.sub(r"^(\w+://[^?#]*).*", r"\1", name)  # a URL's query may hold a key
+        return re.split(r"[/\\]", path.rstrip("/\\"))[-1]
+
+    return [
+        last_part(name) if looks and (are_most or _SURELY_A_PATH.search(name)) else name
+        for name, looks in zip(names, in_folder, strict=True)
+    ]

@@ -28,8 +28,12 @@ def grid(method: str, ladder_of: Any = LADDERS.get) -> list[dict[str, Any]]:
 
 
 def run_tables(workspace: Workspace, methods: Sequence[str]) -> tuple[list[Any], bytes]:
-    """Fit each method at every stop. Return a table a method, and all codes one after another."""
+    """Fit each method at every stop. Return a table a method, and all codes one after another.
+
+    A stop at which a method fails shows its error. A method that fails at all of them is refused.
+    """
     tables: dict[str, Any] = {method: [] for method in methods}
+    causes = {}
     start, markers, codes = workspace.allowed(DEFAULTS), markers_of(methods), bytearray()
     stops = [(method, stop) for method in methods for stop in grid(method, workspace.ladder)]
     for method, stop in tqdm(stops, "Fitting", unit="fit", leave=False, delay=1):
@@ -37,7 +41,7 @@ def run_tables(workspace: Workspace, methods: Sequence[str]) -> tuple[list[Any],
         try:
             run = workspace.run(method, start | stop)
         except ValueError as error:
-            heading = Strip(method, error=str(error))
+            heading, causes[method] = Strip(method, error=str(error)), str(error)
         else:
             n_bits = run.model.transform(workspace.split.queries.features[:1]).shape[1]
             heading = replace(presenters.run_heading(method, run), n_bits=n_bits)
@@ -45,6 +49,9 @@ def run_tables(workspace: Workspace, methods: Sequence[str]) -> tuple[list[Any],
             entry |= {"map": run.scores.map, "asides": asides, "n_bits": n_bits, "at": len(codes)}
             codes += np.vstack([run.queries, run.items]).tobytes()
         tables[method].append(entry | {"strip": patterns.strip_pattern(heading, markers[method])})
+    for method, entries in tables.items():
+        if not any("map" in entry for entry in entries):
+            raise ValueError(causes[method])
     return [*tables.values()], bytes(codes)
 
 

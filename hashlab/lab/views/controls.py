@@ -24,7 +24,7 @@ _HELP = {
 _PRIMER = (
     "Each method turns an item into a short <b>binary code</b>, and a search ranks by the number "
     "of bits that differ. <b>mAP</b> is 1 if all relevant items come before the others. It is "
-    "a mean over the queries, and <b>here</b> is this query's own score."
+    "a mean over the queries, and the figure after “here” is this query's own."
 )
 _OPTION_TITLES = {"axis": TITLES, "dark": {None: "System", False: "Light", True: "Dark"}}
 
