@@ -3,6 +3,18 @@
 const STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1, Home: -Infinity, End: Infinity }
 const DOUBLE_CLICK_MS = 500
 
+// Replace only what has changed, which spares the browser the layout of the rest.
+function patch(old, fresh) {
+  const [before, after] = [[...old.childNodes], [...fresh.childNodes]]
+  if (before.length !== after.length) return old.replaceChildren(...after)
+  before.forEach((node, i) => {
+    if (node.isEqualNode(after[i])) return
+    // A row of new results starts at its first one again, however far it was scrolled.
+    if (node.role !== "toolbar" && node.cloneNode().isEqualNode(after[i].cloneNode())) patch(node, after[i])
+    else node.replaceWith(after[i])
+  })
+}
+
 export function render({ model }) {
   const box = document.createElement("div")
   let last = {}
@@ -11,7 +23,7 @@ export function render({ model }) {
     const focused = box.getRootNode().activeElement
     const [hadFocus, hadMenu] = [box.contains(focused), box.querySelector(":popover-open")]
     const row = rows().findIndex((one) => one.contains(focused))
-    box.innerHTML = model.html
+    patch(box, Object.assign(document.createElement("template"), { innerHTML: model.html }).content)
     if (hadMenu) box.querySelector("[popover]").showPopover()
     if (!hadFocus) return
     const buttons = [...(rows()[row] ?? box).querySelectorAll("button:enabled")].filter((one) => one.checkVisibility())
