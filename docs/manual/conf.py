@@ -7,6 +7,7 @@ root_doc = "README"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 html_theme, html_show_copyright, html_copy_source = "furo", False, False
 html_static_path, html_css_files, html_js_files = ["static"], ["manual.css"], ["draw.js"]
+smartquotes = False  # the docstrings' quotes are Python's
 html_math_renderer = "katex"
 
 myst_enable_extensions, myst_heading_anchors = ["dollarmath"], 3
