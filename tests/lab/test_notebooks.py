@@ -10,6 +10,8 @@ import nbformat
 from browser import expected_headline, headline, point_at, points_of, serving, wait_until
 from playwright.sync_api import expect
 
+from hashlab.lab.browser.board import Board
+
 NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("[1-9]-*.ipynb"))
 
 
@@ -107,10 +109,16 @@ def test_notebook_1_stays_whole_through_each_slider_and_reload(visit, mnist, tmp
         expect(page.locator(".board .tip canvas")).to_be_visible()
 
 
+def test_the_widgets_module_is_small_enough_to_load_on_a_slow_machine():
+    assert len(Board._esm) < 200_000  # with Plotly in it, it missed anywidget's deadline
+
+
 def test_sliders_and_a_dashboard_view_in_jupyterlab(visit, tmp_path):
+    # Panel's scripts come first, as they can hold the browser up past anywidget's deadline.
     cells = [
-        "import hashlab as hl\nhl.lab.sliders('digits', ['ITQ'])",
-        "import panel as pn\npn.extension('plotly', inline=True)\nhl.lab.Dashboard('digits').gemb",
+        "import hashlab as hl\nimport panel as pn\npn.extension('plotly', inline=True)",
+        "hl.lab.sliders('digits', ['ITQ'])",
+        "hl.lab.Dashboard('digits').gemb",
         "hl.lab.Dashboard('digits', dict(methods='SH'))",
     ]
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}

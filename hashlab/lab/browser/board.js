@@ -16,6 +16,7 @@ function partOf(model, name, listeners) {
 
 export default {
   render({ model, el }) {
+    if (!window.Plotly) import(URL.createObjectURL(new Blob([model.get("_plotly")], { type: "text/javascript" })))
     const host = el.appendChild(document.createElement("div"))
     host.className = "board"
     host.dataset.lmSuppressShortcuts = "true" // the arrow keys and Enter belong to the map

@@ -20,9 +20,9 @@ class Board(anywidget.AnyWidget):
     that are out of date.
     """
 
-    _esm = ";\n".join(
-        [_PLOTLY, f"const STYLE = {json.dumps(STYLE)}, PARTS = {_PARTS}", script("board")]
-    )
+    _esm = f"const STYLE = {json.dumps(STYLE)}, PARTS = {_PARTS};\n{script('board')}"
+    # anywidget drops a module that takes two seconds to load, as Plotly can on a busy machine.
+    _plotly = Unicode(_PLOTLY).tag(sync=True)
 
     results = Unicode('<p class="waiting">Fitting…</p>').tag(sync=True)
     curves = Unicode().tag(sync=True)
