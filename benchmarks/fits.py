@@ -91,7 +91,7 @@ def gemb_and_gist():
     labels = hl.split(data).database.labels
     found = [normalized_mutual_info_score(labels, own) for own in cells]
     assert found[1] > found[0] - 0.02, f"Gemb is faster only by being worse: {found}"
-    ratio_row("Gemb, N = 32, 10 rounds", theirs, ours, "NMI {:.3f} and {:.3f}".format(*found))
+    ratio_row("Gemb, 32 Gaussians, 10 rounds", theirs, ours, "NMI {:.3f} and {:.3f}".format(*found))
 
     images = data.images[:2048]
     ours, fast = best_time(lambda: hl.describe(images, "gist", cache=False, progress=False))

@@ -37,7 +37,7 @@ def main():
         "DINOv2": load_source(("cifar-10", "dinov2-small")),
         "Fashion-MNIST": load_source(("fashion-mnist", None)),
     }
-    header("Data", "Bits", "PQ", "OPQ", "Asymmetric", "Hamming", "OPQ's fit", "Ours")
+    header("Data", "Bits", "PQ", "OPQ", "Asymmetric", "Hamming", "OPQ's fit", "Our fit")
     for name, n_train in [*((name, None) for name in sets), ("DINOv2", 2000)]:
         split = hl.split(sets[name], "standard", seed=SEEDS[0])
         X, queries = (np.asarray(side.features, "f4") for side in (split.database, split.queries))

@@ -51,8 +51,8 @@ def subjects(paths):
         return lambda: hl.describe(paths, descriptor, cache=False, progress=False)
 
     sides = {
-        "transformers at 224": lambda: with_transformers(224),
-        "transformers at 154": lambda: with_transformers(154),
+        "The transformers library, at 224 pixels": lambda: with_transformers(224),
+        "The transformers library, at 154 pixels": lambda: with_transformers(154),
         "`dinov2-small`": ours("dinov2-small"),
         "`dinov2-small@154`, the default": ours(None),
         "`gist`": ours("gist"),
@@ -61,9 +61,9 @@ def subjects(paths):
     # The sides take turns, so that a slow minute of the machine hits none of them alone.
     rounds = [{name: best_time(work, 1) for name, work in sides.items()} for _ in range(3)]
     times = {name: min(one[name][0] for one in rounds) for name in sides}
-    header("Descriptor", "mAP", "Pictures a second", "Against the first")
+    header("Descriptor", "mAP", "Pictures a second", "Speed against the first row")
     for name, seconds in times.items():
-        speed = f"{len(paths) / seconds:.0f}", f"{times['transformers at 224'] / seconds:.1f}x"
+        speed = f"{len(paths) / seconds:.0f}", f"{next(iter(times.values())) / seconds:.1f}x"
         row(name, f"{exact_map(rounds[0][name][1], labels):.3f}", *speed)
 
 
@@ -128,7 +128,7 @@ def growth(paths, folder, rng):
         X[: int(share * n)] = X[-1] + 0.001 * X[: int(share * n)]
         return indexed(X, folder)
 
-    header("Items", "Time", "Ten times as many", "Ratio", "Largest group")
+    header("Items", "Time", "Time for ten times as many", "Ratio", "Largest group")
     for make, n in [(pictures, 2000), (vectors, 100_000)]:
         for share, title in [(0, ""), (0.25, ", a quarter of them near copies of one")]:
             (few, _), (many, table) = (best_time(make(m, share).duplicates, 2) for m in (n, 10 * n))

@@ -107,7 +107,7 @@ def overhead(path):
             best_time(hl.encode(model, lazy).compute, 1),
             best_time(lambda: sharded.search(queries)),
         ]
-    header("Dask, a worker process a core", "One process", "Dask")
+    header("With one Dask worker process for each core", "One process", "Dask")
     for name, a, b in zip(
         ["Encode 10 million, IMH", "Search 10 million codes"], here, there, strict=True
     ):

@@ -102,12 +102,12 @@ def radius(codes):
     for peer in peers:
         assert np.array_equal(index.within(queries, 2).offsets, peer.range_search(queries, 3)[0])
     theirs = min(best_time(partial(their_build, *setting), 1)[0] for setting in [(), (2, 32, 1)])
-    ratio_row("Radius 2, building", theirs, best_time(our_build)[0])
+    ratio_row("Radius 2, building the tables", theirs, best_time(our_build)[0])
     theirs = min(
         best_time(lambda p=p: [p.range_search(queries, 3) for _ in range(20)])[0] for p in peers
     )
     ratio_row(
-        "Radius 2, asking",
+        "Radius 2, searching",
         theirs / 20,
         best_time(lambda: [index.within(queries, 2) for _ in range(20)])[0] / 20,
     )
@@ -138,7 +138,7 @@ def mean_average_precision():
     for name, order_of in [("the usual argsort", usual), ("a radix argsort of bytes", tuned)]:
         theirs, their_score = best_time(partial(by_sorting, order_of), 1)
         assert abs(score - their_score) < 1e-3
-        ratio_row(f"mAP, 1,000 x 69,000, against {name}", theirs, ours)
+        ratio_row(f"mAP over 69,000 items, against {name}", theirs, ours)
 
 
 def main():

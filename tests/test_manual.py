@@ -29,6 +29,7 @@ def test_the_first_page_leads_to_the_demo(visit):
     page = visit((SITE / "index.html").as_uri())
     page.get_by_role("link", name="Open the demo").click()
     expect(headline(page, "ITQ")).to_contain_text("mAP 0.")
+    assert float(headline(page, "ITQ").inner_text().split()[1]) > 0.3  # chance is 0.1
 
 
 def test_the_reference_has_each_public_name():

@@ -12,6 +12,7 @@ from panel.io.resources import DIST_DIR
 from plotly.offline import get_plotlyjs
 
 import hashlab as hl
+from hashlab.lab import course
 
 from .notebooks import write_notebook
 from .reference import write_reference
@@ -30,7 +31,7 @@ def gather(source: Path, quick: bool) -> None:
     """Lay the pages out as in the repository, so that their links hold in both places."""
     shutil.copytree(ROOT / "docs", source / "docs", ignore=shutil.ignore_patterns("manual"))
     shutil.copy(ROOT / "CHANGELOG.md", source)
-    notebooks = sorted(ROOT.glob("notebooks/*.ipynb"))
+    notebooks = course.notebooks()
     for path in notebooks:
         write_notebook(path, source / "notebooks", execute=not quick or path == notebooks[0])
     readme = (ROOT / "README.md").read_text("utf-8")

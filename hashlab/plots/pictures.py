@@ -20,7 +20,6 @@ templates = Environment(
     loader=PackageLoader("hashlab.plots"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 templates.globals.update(markers_of=markers_of, outline_of=outline_of)
-strip_parts: Any = templates.get_template("strips.html").module
 
 
 class Pictures(Markup):
@@ -111,6 +110,11 @@ def tile_of(data: Dataset, row: int, caption: str = "", **more: Any) -> Tile:
     return Tile(image, str(data.ids[row]), caption, **more)
 
 
+def strip_macros() -> Any:
+    """Return the macros `tile`, `strip` and `frame`, which Jinja compiles on their first use."""
+    return templates.get_template("strips.html").module
+
+
 def form_of(tiles: Sequence[Tile], large: bool) -> str:
     """Name the layout for some tiles: "lists" of names, or pictures in "rows" or "large"."""
     if tiles and not any(tile.image is not None or tile.is_missing for tile in tiles):
@@ -127,16 +131,16 @@ def render_strips(
     """
     tiles = [tile for strip in strips for tile in strip.tiles]
     form, rows = form_of(tiles or ([query] if query else []), large), Markup()
-    markers = markers_of(strip.title for strip in strips)
+    macros, markers = strip_macros(), markers_of(strip.title for strip in strips)
     for strip in strips:
         row = Markup().join(
-            strip_parts.tile(tile, form, strip.n_bits, tabindex=-1 if i else 0)
+            macros.tile(tile, form, strip.n_bits, tabindex=-1 if i else 0)
             for i, tile in enumerate(strip.tiles)
         )
         has_buttons = any(tile.key for tile in strip.tiles)
-        rows += strip_parts.strip(strip, markers[strip.title], row, has_buttons)
+        rows += macros.strip(strip, markers[strip.title], row, has_buttons)
     missing = any(tile.is_missing for tile in tiles)
-    return Pictures(strip_parts.frame(query and strip_parts.tile(query, form), rows, form, missing))
+    return Pictures(macros.frame(query and macros.tile(query, form), rows, form, missing))
 
 
 def retrieved(

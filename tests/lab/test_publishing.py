@@ -80,6 +80,7 @@ def test_controls_work_offline_and_the_address_restores_the_view(visit, demo, di
     for method in DEFAULT_METHODS:
         expected = expected_headline(digits, method, n_bits=16, **moved.get(method, {}))
         expect(headline(page, method)).to_have_text(expected)
+        assert float(expected.split()[1]) > 0.3  # chance is 0.1
     point_at(page, "64")
     page.mouse.down()
     page.mouse.up()

@@ -34,8 +34,7 @@ class Lookup {
     return this.runs.map((entries) => entryAt(entries, settings)).map((run) => ({ run, found: this.nearest(run, settings.item) }))
   }
 
-  results(settings) {
-    const { item: query, large } = settings
+  results(searches, { item: query, large }) {
     const { frame, tiles } = this.forms[+large]
     const { exact, verdicts } = this.items[query]
     const tile = (item, pick, more) => {
@@ -48,7 +47,7 @@ class Lookup {
         return tile(item, (patterns) => patterns[kind][verdict], { tabindex: rank ? -1 : 0, ...more(item, rank) })
       }).join("")
     const bars = (bits) => this.bars.filter((_, bit) => bits[bit]).join("")
-    const strips = this.search(settings).map(({ run, found }) => {
+    const strips = searches.map(({ run, found }) => {
       if (!run.n_bits) return fill(run.strip, {})
       const code = this.bitsOf(run, query)
       const compared = (item) => {
@@ -75,11 +74,11 @@ class Lookup {
     return { data, layout }
   }
 
-  map(number, settings) {
+  map(number, searches, settings) {
     const { spec, places, bases } = entryAt(this.maps[number], settings)
     const [items, base, ...marks] = spec.data
     const at = (trace, found) => ({ ...traceAt(trace, found.map((item) => places[item])), customdata: found })
-    const marked = this.search(settings).map(({ found }) => found.slice(0, this.n_marked))
+    const marked = searches.map(({ found }) => found.slice(0, this.n_marked))
     const data = [items, ...marked.map((found, i) => at(marks[i], found)), at(marks.at(-1), [settings.item])]
     if (settings.show_base) data.push(traceAt(base, bases[settings.n_base]))
     const preview = ({ name, label, image }) => ({ name: label ? `${name} (${label})` : name, uri: image })

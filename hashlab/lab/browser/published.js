@@ -18,7 +18,7 @@ const controls = Object.fromEntries(models.filter(({ setting }) => setting).map(
 const START = { ...Object.fromEntries(Object.entries(controls).map(([name, { value }]) => [name, value])), item: tables.first }
 const IS_BASE_UNUSED = controls.n_base.unused
 let settings = { large: false, pictures: false } // data without pictures has no controls for these
-let figuresFrame = null
+let [searches, figuresFrame] = [[], null]
 
 // The address has the dashboard's own keys, and so Python's spelling.
 const spelt = (value) => ({ true: "True", false: "False" })[value] ?? String(value)
@@ -39,7 +39,8 @@ function show(changes) {
   controls.n_base.unused = IS_BASE_UNUSED && !settings.show_base
   lab.classList.toggle("dark", settings.dark === true)
   lab.classList.toggle("light", settings.dark === false)
-  results.html = lookup.results(settings)
+  searches = lookup.search(settings)
+  results.html = lookup.results(searches, settings)
   // As in the dashboard, the figures wait until the results are painted.
   cancelAnimationFrame(figuresFrame)
   figuresFrame = requestAnimationFrame(() => setTimeout(drawFigures))
@@ -49,7 +50,7 @@ function drawFigures() {
   curves.drawing = JSON.stringify(lookup.curve(settings))
   maps.forEach((map, number) => {
     map.pictures = settings.pictures
-    map.drawing = JSON.stringify(lookup.map(number, settings))
+    map.drawing = JSON.stringify(lookup.map(number, searches, settings))
   })
 }
 

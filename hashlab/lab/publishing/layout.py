@@ -4,6 +4,7 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
+from ...experiments.references import EXACT
 from ...methods.registry import METHODS
 from ..browser.components import box, text
 from ..compute.catalog import Catalog
@@ -75,7 +76,7 @@ class Explore:
 def _introduction(methods: list[str], credit: str) -> str:
     known = {name: method.summary for name, method in METHODS.items()} | _INTRODUCTIONS
     told = {name: known.get(name, "") for name in methods}
-    told |= {"Exact search": "It compares the items' whole vectors, with no codes."}
+    told |= {EXACT: "It compares the items' whole vectors, with no codes."}
     told |= {"Pictures": f"{credit}."} if credit else {}
     lines = "".join(Markup("<p><b>{}.</b> {}</p>").format(*entry) for entry in told.items())
     return f"<details><summary>The methods and the data</summary>{lines}</details>"

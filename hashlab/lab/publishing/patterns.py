@@ -5,7 +5,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from ...plots.pictures import Strip, Tile, strip_parts
+from ...plots.pictures import Strip, Tile, strip_macros
 from ...plots.theme import Spec
 from ..views.presenters import as_query, as_result
 
@@ -25,22 +25,22 @@ def tile_patterns(blank: tuple[Any, ...], form: str) -> dict[str, Any]:
 
     def results(n_bits: str) -> dict[str, str]:
         return {
-            letter: strip_parts.tile(
+            letter: strip_macros().tile(
                 as_result(tile, "{{item}}", "{{distance}}", right), form, n_bits, "{{tabindex}}"
             )
             for right, letter in VERDICTS.items()
         }
 
-    query = strip_parts.tile(as_query(tile, form == "large"), form)
+    query = strip_macros().tile(as_query(tile, form == "large"), form)
     return {"query": query, "hashed": results("{{n_bits}}"), "exact": results("")}
 
 
 def strip_pattern(heading: Strip, marker: Spec) -> str:
     """Return a method's strip, with gaps for all that depends on the query."""
     strip = replace(heading, aside="{{aside}}", code="{{code}}", ones="{{ones}}")
-    return strip_parts.strip(strip, marker, Markup("{{tiles}}"), has_buttons=True)
+    return strip_macros().strip(strip, marker, Markup("{{tiles}}"), has_buttons=True)
 
 
 def frame_pattern(form: str, missing: bool) -> str:
     """Return what surrounds the query and the strips."""
-    return strip_parts.frame(Markup("{{query}}"), Markup("{{strips}}"), form, missing)
+    return strip_macros().frame(Markup("{{query}}"), Markup("{{strips}}"), form, missing)

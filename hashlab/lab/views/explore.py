@@ -71,9 +71,12 @@ class MapView(View):
             footer = box("row", self._note, checkbox(state, "show_base", "Base points"))
             self._note.css_classes = ["note", "fills"]
         else:
-            header, footer = [select(state, "space", "Map of the")], box("row", self._note)
-            if len(state.param.space.objects) == 1:
-                header = [text(f"Map of the {state.space}", "heading")]
+            has_choice, footer = len(state.param.space.objects) > 1, box("row", self._note)
+            header = [
+                select(state, "space", "Map of the")
+                if has_choice
+                else text(f"Map of the {state.space}", "heading")
+            ]
         self.layout = box("card", box("row", *header), self.figure, footer)
         self.panes = [self.figure]
 
